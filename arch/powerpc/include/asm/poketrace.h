@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _ASM_POWERPC_POKETRACE_H
+#define _ASM_POWERPC_POKETRACE_H
+
+#include <linux/atomic.h>
+#include <linux/elf.h>
+#include <linux/percpu.h>
+#include <asm/ftrace.h>
+
+struct module;
+
+/* The two instructions that set up the TOC come first. */
+#define POKETRACE_ARCH_LOCAL_ENTRY	8
+
+struct poketrace_arch_image {
+	/* One for the kernel, and one for each module, whose sites lead here. */
+	struct hlist_head veneers;
+	/* Where the addresses that follow the code begin. */
+	unsigned int literals;
+};
+
+/* this_cpu_inc() would lose counts to a soft NMI. Any CPU's copy will do. */
+static __always_inline void poketrace_arch_count(unsigned long __percpu *count)
+{
+	raw_atomic_long_inc((atomic_long_t *)raw_cpu_ptr(count));
+}
+
+/* For the hooks in code patching, the module loader and the hash MMU. */
+extern u32 poketrace_batch[];
+int poketrace_write_batch(u32 *alias);
+void poketrace_reserve_veneers(const Elf_Ehdr *hdr, Elf_Shdr *sechdrs,
+			       const char *secstrings, struct module *mod);
+void poketrace_place_veneers(const Elf_Shdr *sechdrs, struct module *mod);
+
+/*
+ * Trampolines live in vmalloc space, which the hash MMU maps on demand. Tracing
+ * the fault that maps one would fault again, without end.
+ */
+static inline u8 poketrace_pause(bool in_vmalloc_fault)
+{
+	u8 enabled = this_cpu_get_ftrace_enabled();
+
+	if (IS_ENABLED(CONFIG_POKETRACE) && in_vmalloc_fault)
+		this_cpu_disable_ftrace();
+	return enabled;
+}
+
+static inline void poketrace_resume(bool in_vmalloc_fault, u8 enabled)
+{
+	if (IS_ENABLED(CONFIG_POKETRACE) && in_vmalloc_fault)
+		this_cpu_set_ftrace_enabled(enabled);
+}
+
+#endif /* _ASM_POWERPC_POKETRACE_H */

@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Trampoline bodies. A veneer arrives with r12 = the body, LR = site + 4 and
+ * r0 = the parent. Parts in brackets are there only if the chain needs them.
+ *
+ *	<build two frames; save r2-r10, or all registers>
+ *	[ldarx, addi, stdcx.	entries]
+ *	<r3-r6 = ip, parent_ip, ops, pt_regs>		\
+ *	ld	r12,callback(r12)			| for each member
+ *	mtctr	r12; bctrl				/
+ *	[ldarx, addi, stdcx.	exits]
+ *	<restore; LR = r0 = regs->link; CTR = r12 = regs->nip>
+ *	[if nip changed, go through poketrace_redirect]
+ *	bctr
+ *	.quad	counts, poketrace_redirect
+ *	.quad	ops, callback, PID helper, stub		for each member
+ *
+ * Callbacks are entered at their global entry, and so find their own TOC. The
+ * "ld" picks one of a member's three functions: it is the word that is rewritten.
+ */
+#include <linux/poketrace_arch.h>
+#include <linux/unaligned.h>
+#include <asm/reg.h>
+
+#include "entry.h"
+#include "frame.h"
+#include "insn.h"
+
+#define REG(field)	(REGS_AT + offsetof(struct pt_regs, field))
+#define GPR(n)		(REG(gpr) + (n) * sizeof(long))
+
+static_assert(REGS_AT + sizeof(struct pt_regs) == REGS_END);
+
+struct member_literals {
+	struct ftrace_ops *ops;
+	ftrace_func_t funcs[POKETRACE_CALL_STATES];
+};
+
+struct literals {
+	struct poketrace_counts __percpu *counts;
+	void (*redirect)(void);
+	struct member_literals members[];
+};
+
+struct emitter {
+	struct poketrace_image *image;
+	u32 *code;
+	unsigned int len;
+};
+
+static void emit(struct emitter *e, u32 insn)
+{
+	e->code[e->len++] = insn;
+}
+
+static void store(struct emitter *e, int reg, unsigned int slot)
+{
+	emit(e, PPC_RAW_STD(reg, _R1, slot));
+}
+
+static void load(struct emitter *e, int reg, unsigned int slot)
+{
+	emit(e, PPC_RAW_LD(reg, _R1, slot));
+}
+
+static bool saves_regs(const struct emitter *e)
+{
+	return e->image->features & POKETRACE_SAVES_REGS;
+}
+
+/* kprobes redirect without IPMODIFY, but always have all registers. */
+static bool may_redirect(const struct emitter *e)
+{
+	return e->image->features & (POKETRACE_SAVES_REGS | POKETRACE_REDIRECTS);
+}
+
+/* r12 must hold the body's address. */
+static u32 load_literal(const struct poketrace_image *image, int reg, size_t offset)
+{
+	return PPC_RAW_LD(reg, _R12, image->arch.literals + offset);
+}
+
+static size_t literals_of(const struct poketrace_call *call)
+{
+	return struct_size_t(struct literals, members, call - call->image->calls);
+}
+
+static u32 load_callback(const struct poketrace_call *call)
+{
+	size_t func = offsetof(struct member_literals, funcs) + call->callee->state * sizeof(long);
+
+	return load_literal(call->image, _R12, literals_of(call) + func);
+}
+
+void poketrace_arch_encode_call(struct poketrace_poke *poke, const struct poketrace_call *call)
+{
+	put_unaligned(load_callback(call), (u32 *)poke->insn);
+}
+
+static void save_other_regs(struct emitter *e)
+{
+	store(e, _R0, GPR(0));
+	store(e, _R2, GPR(2));
+	for (int reg = _R11; reg <= _R31; reg++)
+		store(e, reg, GPR(reg));
+	emit(e, PPC_RAW_MFSPR(_R3, SPRN_CTR));
+	store(e, _R3, REG(ctr));
+	emit(e, PPC_RAW_MFSPR(_R3, SPRN_XER));
+	store(e, _R3, REG(xer));
+	emit(e, RAW_MFCR(_R3));
+	store(e, _R3, REG(ccr));
+}
+
+/* Leaves ip in r3 and parent_ip in r4. */
+static void build_frames(struct emitter *e)
+{
+	store(e, _R0, LR_SLOT);
+	emit(e, PPC_RAW_STDU(_R1, _R1, -OUTER_BYTES));
+	emit(e, PPC_RAW_STDU(_R1, _R1, -(int)INNER_BYTES));
+	store(e, _R2, TOC_SLOT);
+	for (int reg = _R3; reg <= _R10; reg++)
+		store(e, reg, GPR(reg));
+	if (saves_regs(e))
+		save_other_regs(e);
+
+	/* A zero tells ftrace_get_regs() that the set is partial. */
+	emit(e, saves_regs(e) ? RAW_MFMSR(_R3) : PPC_RAW_LI(_R3, 0));
+	store(e, _R3, REG(msr));
+	emit(e, PPC_RAW_ADDI(_R3, _R1, FRAME_BYTES));
+	store(e, _R3, GPR(1));
+	store(e, _R0, REG(link));
+	emit(e, PPC_RAW_MFLR(_R3));
+	store(e, _R3, REG(nip));
+	store(e, _R3, RESUME_SLOT);
+
+	emit(e, PPC_RAW_ADDI(_R3, _R3, -MCOUNT_INSN_SIZE));
+	emit(e, PPC_RAW_MR(_R4, _R0));
+	if (e->image->nr_calls > 1)
+		store(e, _R3, IP_SLOT);
+	if (e->image->nr_calls > 1 || may_redirect(e))
+		store(e, _R12, BASE_SLOT);
+}
+
+/* Atomic, so neither a soft NMI nor a move to another CPU loses a count. */
+static void increment_at_r7(struct emitter *e)
+{
+	emit(e, PPC_RAW_LDARX(_R8, 0, _R7, 0));
+	emit(e, PPC_RAW_ADDI(_R8, _R8, 1));
+	emit(e, PPC_RAW_STDCX(_R8, 0, _R7));
+	emit(e, RAW_BNE(-3 * (int)sizeof(u32)));
+}
+
+static void count_entry(struct emitter *e)
+{
+	BUILD_BUG_ON(offsetof(struct poketrace_counts, entries));
+	emit(e, load_literal(e->image, _R7, offsetof(struct literals, counts)));
+	if (IS_ENABLED(CONFIG_SMP)) {
+		emit(e, PPC_RAW_LD(_R8, _R13, offsetof(struct paca_struct, data_offset)));
+		emit(e, PPC_RAW_ADD(_R7, _R7, _R8));
+	}
+	store(e, _R7, COUNTS_SLOT);
+	increment_at_r7(e);
+}
+
+static void count_exit(struct emitter *e)
+{
+	load(e, _R7, COUNTS_SLOT);
+	emit(e, PPC_RAW_ADDI(_R7, _R7, offsetof(struct poketrace_counts, exits)));
+	increment_at_r7(e);
+}
+
+static void call_member(struct emitter *e, struct poketrace_call *call)
+{
+	if (call != e->image->calls) {
+		load(e, _R3, IP_SLOT);
+		load(e, _R4, PARENT_SLOT);
+		load(e, _R12, BASE_SLOT);
+	}
+	emit(e, load_literal(e->image, _R5, literals_of(call)));
+	emit(e, PPC_RAW_ADDI(_R6, _R1, REGS_AT));
+	call->offset = e->len * sizeof(u32);
+	emit(e, load_callback(call));
+	emit(e, PPC_RAW_MTCTR(_R12));
+	emit(e, PPC_RAW_BCTRL());
+}
+
+static void resume(struct emitter *e)
+{
+	if (may_redirect(e)) {
+		load(e, _R12, BASE_SLOT);
+		emit(e, load_literal(e->image, _R11, offsetof(struct literals, redirect)));
+	}
+	load(e, _R12, REG(nip));
+	emit(e, PPC_RAW_MTCTR(_R12));
+	if (may_redirect(e)) {
+		load(e, _R0, RESUME_SLOT);
+		emit(e, PPC_RAW_CMPD(_R0, _R12));
+	}
+
+	load(e, _R2, TOC_SLOT);
+	for (int reg = _R3; reg <= _R10; reg++)
+		load(e, reg, GPR(reg));
+	/* r13 belongs to the CPU, which may be another one by now. */
+	for (int reg = _R14; saves_regs(e) && reg <= _R31; reg++)
+		load(e, reg, GPR(reg));
+	load(e, _R0, REG(link));
+	emit(e, PPC_RAW_MTLR(_R0));
+	emit(e, PPC_RAW_ADDI(_R1, _R1, FRAME_BYTES));
+
+	if (may_redirect(e)) {
+		emit(e, RAW_BEQCTR);
+		emit(e, PPC_RAW_MTCTR(_R11));
+	}
+	emit(e, PPC_RAW_BCTR());
+}
+
+/* The first run learns where the literals go, and the second uses that. */
+unsigned int poketrace_arch_generate(struct poketrace_image *image, void *buf)
+{
+	struct emitter e = { .image = image, .code = buf };
+	struct literals *literals;
+
+	build_frames(&e);
+	if (image->counts)
+		count_entry(&e);
+	for (unsigned int i = 0; i < image->nr_calls; i++)
+		call_member(&e, &image->calls[i]);
+	if (image->counts)
+		count_exit(&e);
+	resume(&e);
+	if (e.len % 2)
+		emit(&e, PPC_RAW_TRAP());
+
+	image->arch.literals = e.len * sizeof(u32);
+	literals = buf + image->arch.literals;
+	literals->counts = image->counts;
+	literals->redirect = poketrace_redirect;
+	for (unsigned int i = 0; i < image->nr_calls; i++) {
+		const struct poketrace_callee *callee = image->calls[i].callee;
+
+		literals->members[i].ops = callee->ops;
+		memcpy(literals->members[i].funcs, callee->funcs, sizeof(callee->funcs));
+	}
+	return image->arch.literals + struct_size(literals, members, image->nr_calls);
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Instructions that <asm/ppc-opcode.h> has no name for. */
+#ifndef _POKETRACE_INSN_H
+#define _POKETRACE_INSN_H
+
+#include <asm/ppc-opcode.h>
+
+#define RAW_BEQ(offset)	(0x41820000 | ((offset) & 0xfffc))
+#define RAW_BNE(offset)	(0x40820000 | ((offset) & 0xfffc))
+#define RAW_BEQCTR	0x4d820420
+#define RAW_BNECTR	0x4c820420
+#define RAW_MFCR(t)	(0x7c000026 | ___PPC_RT(t))
+#define RAW_MFMSR(t)	(0x7c0000a6 | ___PPC_RT(t))
+
+#endif /* _POKETRACE_INSN_H */

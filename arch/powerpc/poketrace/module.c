@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A module's veneers take the end of its stubs section. */
+#include <linux/module.h>
+#include <linux/poketrace_arch.h>
+
+#include "entry.h"
+
+/* Two for each site, since a replaced trampoline keeps its veneer for a while. */
+#define MIN_VENEERS	128
+#define MAX_VENEERS	1024
+
+void poketrace_reserve_veneers(const Elf_Ehdr *hdr, Elf_Shdr *sechdrs,
+			       const char *secstrings, struct module *mod)
+{
+	mod->arch.nr_veneers = 0;
+	for (unsigned int i = 1; i < hdr->e_shnum; i++) {
+		unsigned long nr_sites = sechdrs[i].sh_size / sizeof(unsigned long);
+
+		if (!strcmp(secstrings + sechdrs[i].sh_name, FTRACE_CALLSITE_SECTION))
+			mod->arch.nr_veneers = clamp_val(2 * nr_sites, MIN_VENEERS, MAX_VENEERS);
+	}
+	sechdrs[mod->arch.stubs_section].sh_size += mod->arch.nr_veneers * VENEER_BYTES;
+}
+
+void poketrace_place_veneers(const Elf_Shdr *sechdrs, struct module *mod)
+{
+	const Elf_Shdr *stubs = &sechdrs[mod->arch.stubs_section];
+
+	mod->arch.veneers = stubs->sh_addr + stubs->sh_size - mod->arch.nr_veneers * VENEER_BYTES;
+}

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A trampoline's body is in vmalloc space: out of a site's reach, and unsafe in
+ * real mode. So a site branches to a veneer, in the kernel's text or its module's:
+ *
+ *	[lbz	r11,poketrace_gate(r13); cmpwi r11,0; beq 1f]
+ *	lbz	r11,ftrace_enabled(r13)
+ *	cmpwi	r11,0
+ *	<r12 = body>
+ *	mtctr	r12
+ *	bnectr
+ * 1:	mflr	r12		nothing to do: resume after the site
+ *	mtctr	r12
+ *	mtlr	r0
+ *	bctr
+ */
+#include <linux/module.h>
+#include <linux/perf_event.h>
+#include <linux/poketrace_arch.h>
+#include <linux/slab.h>
+#include <asm/code-patching.h>
+
+#include "entry.h"
+#include "insn.h"
+
+#undef MODULE_PARAM_PREFIX
+#define MODULE_PARAM_PREFIX "poketrace."
+
+static unsigned int max_veneers = KERNEL_VENEERS;
+module_param(max_veneers, uint, 0644);
+MODULE_PARM_DESC(max_veneers, "Veneers in each pool, past which sites use the dispatcher");
+
+struct veneer {
+	struct hlist_node in_image;
+	struct list_head in_pool;
+	struct pool *pool;
+	unsigned int slot;
+};
+
+/* The slots of the kernel, or of one module. Under ftrace_lock. */
+struct pool {
+	struct list_head link;
+	struct module *mod;
+	unsigned long start;
+	unsigned int nr;
+	struct list_head veneers;
+	unsigned long used[];
+};
+
+static LIST_HEAD(pools);
+
+static struct pool *find_pool(const struct module *mod)
+{
+	struct pool *pool;
+
+	list_for_each_entry(pool, &pools, link) {
+		if (pool->mod == mod)
+			return pool;
+	}
+	return NULL;
+}
+
+static struct pool *create_pool(struct module *mod)
+{
+	unsigned long start = (unsigned long)poketrace_kernel_veneers;
+	unsigned int nr = KERNEL_VENEERS;
+	struct pool *pool;
+
+#ifdef CONFIG_MODULES
+	if (mod) {
+		start = mod->arch.veneers;
+		nr = mod->arch.nr_veneers;
+	}
+#endif
+	pool = kzalloc(struct_size(pool, used, BITS_TO_LONGS(nr)), GFP_KERNEL | __GFP_NOWARN);
+	if (!pool)
+		return NULL;
+	pool->mod = mod;
+	pool->start = start;
+	pool->nr = nr;
+	INIT_LIST_HEAD(&pool->veneers);
+	list_add(&pool->link, &pools);
+	return pool;
+}
+
+static unsigned long address_of(const struct veneer *veneer)
+{
+	return veneer->pool->start + veneer->slot * VENEER_BYTES;
+}
+
+static unsigned int assemble(u32 *code, const struct poketrace_image *image)
+{
+	u32 *next = code, *if_shut = NULL;
+
+	if (image->features & POKETRACE_GATED) {
+		*next++ = PPC_RAW_LBZ(_R11, _R13, offsetof(struct paca_struct, poketrace_gate));
+		*next++ = PPC_RAW_CMPWI(_R11, 0);
+		if_shut = next++;
+	}
+	*next++ = PPC_RAW_LBZ(_R11, _R13, offsetof(struct paca_struct, ftrace_enabled));
+	*next++ = PPC_RAW_CMPWI(_R11, 0);
+
+	*next++ = PPC_RAW_LIS(_R12, PPC_HIGHEST(image->start));
+	if (PPC_HIGHER(image->start))
+		*next++ = PPC_RAW_ORI(_R12, _R12, PPC_HIGHER(image->start));
+	*next++ = PPC_RAW_SLDI(_R12, _R12, 32);
+	*next++ = PPC_RAW_ORIS(_R12, _R12, PPC_HI(image->start));
+	*next++ = PPC_RAW_ORI(_R12, _R12, PPC_LO(image->start));
+	*next++ = PPC_RAW_MTCTR(_R12);
+	*next++ = RAW_BNECTR;
+
+	if (if_shut)
+		*if_shut = RAW_BEQ((next - if_shut) * sizeof(u32));
+	*next++ = PPC_RAW_MFLR(_R12);
+	*next++ = PPC_RAW_MTCTR(_R12);
+	*next++ = PPC_RAW_MTLR(_R0);
+	*next++ = PPC_RAW_BCTR();
+	return (next - code) * sizeof(u32);
+}
+
+static int write_veneer(unsigned long addr, const struct poketrace_image *image)
+{
+	u32 old[VENEER_BYTES / sizeof(u32)], new[VENEER_BYTES / sizeof(u32)];
+	unsigned int size = assemble(new, image);
+	int err;
+
+	memcpy(old, (void *)addr, size);
+	err = poketrace_arch_write(addr, new, size);
+	if (err)
+		return err;
+	perf_event_text_poke((void *)addr, old, size, new, size);
+	/* Pairs with instruction fetch: no CPU keeps what this slot, or the body, held before. */
+	kick_all_cpus_sync();
+	return 0;
+}
+
+static unsigned long create_veneer(struct poketrace_image *image, struct module *mod)
+{
+	struct pool *pool = find_pool(mod) ?: create_pool(mod);
+	struct veneer *veneer __free(kfree) = NULL;
+	unsigned int limit, slot;
+
+	if (!pool)
+		return 0;
+	limit = min(pool->nr, READ_ONCE(max_veneers));
+	slot = find_first_zero_bit(pool->used, limit);
+	if (slot == limit)
+		return 0;
+
+	veneer = kzalloc(sizeof(*veneer), GFP_KERNEL | __GFP_NOWARN);
+	if (!veneer)
+		return 0;
+	veneer->pool = pool;
+	veneer->slot = slot;
+	if (write_veneer(address_of(veneer), image))
+		return 0;
+	__set_bit(slot, pool->used);
+	list_add(&veneer->in_pool, &pool->veneers);
+	hlist_add_head(&veneer->in_image, &image->arch.veneers);
+	return address_of(no_free_ptr(veneer));
+}
+
+unsigned long poketrace_arch_entry(struct poketrace_image *image, struct module *mod)
+{
+	struct veneer *veneer;
+
+	hlist_for_each_entry(veneer, &image->arch.veneers, in_image) {
+		if (veneer->pool->mod == mod)
+			return address_of(veneer);
+	}
+	return create_veneer(image, mod);
+}
+
+static void free_veneer(struct veneer *veneer)
+{
+	__clear_bit(veneer->slot, veneer->pool->used);
+	list_del(&veneer->in_pool);
+	hlist_del(&veneer->in_image);
+	kfree(veneer);
+}
+
+/* The grace periods that flushed the body have flushed its veneers too. */
+void poketrace_arch_release_image(struct poketrace_image *image)
+{
+	struct hlist_node *next;
+	struct veneer *veneer;
+
+	hlist_for_each_entry_safe(veneer, next, &image->arch.veneers, in_image)
+		free_veneer(veneer);
+}
+
+void poketrace_arch_release_module(struct module *mod)
+{
+	struct pool *pool = find_pool(mod);
+	struct veneer *veneer, *next;
+
+	if (!pool)
+		return;
+	list_for_each_entry_safe(veneer, next, &pool->veneers, in_pool)
+		free_veneer(veneer);
+	list_del(&pool->link);
+	kfree(pool);
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _ASM_X86_POKETRACE_H
+#define _ASM_X86_POKETRACE_H
+
+#include <linux/percpu.h>
+#include <asm/orc_types.h>
+
+/* A function has one entry point. */
+#define POKETRACE_ARCH_LOCAL_ENTRY	0
+
+#define POKETRACE_MAX_UNWIND_RANGES	8
+
+/* How to unwind from each range of a trampoline. A range ends where the next starts. */
+struct poketrace_arch_image {
+	struct {
+		u16 start;
+		struct orc_entry orc;
+	} ranges[POKETRACE_MAX_UNWIND_RANGES];
+	unsigned int nr_ranges;
+};
+
+/* One instruction, so safe against preemption and NMIs. */
+static __always_inline void poketrace_arch_count(unsigned long __percpu *count)
+{
+	this_cpu_inc(*count);
+}
+
+DECLARE_PER_CPU(bool, poketrace_gate);
+
+/* For the hooks in the unwinder and in text_poke_bp_batch(). */
+struct orc_entry *poketrace_orc_find(unsigned long ip);
+void text_poke_with(void (*write)(void *dst, const void *src, size_t len),
+		    void *addr, const void *src, size_t len);
+
+#ifdef CONFIG_POKETRACE
+void poketrace_gather_poke(void *addr, const void *bytes, size_t len);
+void poketrace_flush_pokes(void);
+#else
+#define poketrace_gather_poke text_poke
+static inline void poketrace_flush_pokes(void) { }
+#endif
+
+#endif /* _ASM_X86_POKETRACE_H */

@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: GPL-2.0
+
+ccflags-remove-y += $(CC_FLAGS_FTRACE)
+KCSAN_SANITIZE := n
+# These run inside text_poke(), on its temporary mapping.
+KASAN_SANITIZE_gather.o := n
+
+obj-y += site.o gather.o generate.o unwind.o entry.o
+obj-$(CONFIG_FUNCTION_GRAPH_TRACER) += graph.o

@@ -1,0 +1,198 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The few instructions that trampolines are made of. */
+#ifndef _POKETRACE_EMIT_H
+#define _POKETRACE_EMIT_H
+
+#include <linux/poketrace_arch.h>
+#include <linux/unaligned.h>
+#include <asm/nospec-branch.h>
+#include <asm/text-patching.h>
+
+enum reg { AX, CX, DX, BX, SP, BP, SI, DI, R8, R9, R10, R11, R12, R13, R14, R15 };
+
+struct emitter {
+	struct poketrace_image *image;
+	u8 *buf;
+	unsigned int len;
+};
+
+#define REX_W		0x48
+#define GS_PREFIX	0x65
+#define JNZ_SHORT	0x75
+/* ModRM says that a SIB byte follows; that byte says %rsp, or no register at all. */
+#define RM_SIB		4
+#define SIB_SP		0x24
+#define SIB_ABSOLUTE	0x25
+
+enum mode { MODE_INDIRECT, MODE_DISP8, MODE_DISP32, MODE_REGISTER };
+
+static inline unsigned long here(const struct emitter *e)
+{
+	return e->image->start + e->len;
+}
+
+static inline void emit8(struct emitter *e, u8 byte)
+{
+	e->buf[e->len++] = byte;
+}
+
+static inline void emit32(struct emitter *e, u32 value)
+{
+	put_unaligned_le32(value, e->buf + e->len);
+	e->len += sizeof(value);
+}
+
+/* A 64-bit operation. @reg is a register, or an extension of the opcode. */
+static inline void emit_op(struct emitter *e, u8 opcode, enum mode mode, int reg, int rm)
+{
+	emit8(e, REX_W | (reg >> 3) << 2 | rm >> 3);
+	emit8(e, opcode);
+	emit8(e, mode << 6 | (reg & 7) << 3 | (rm & 7));
+}
+
+static inline void emit_stack_op(struct emitter *e, u8 opcode, int reg, unsigned int offset)
+{
+	emit_op(e, opcode, offset <= S8_MAX ? MODE_DISP8 : MODE_DISP32, reg, RM_SIB);
+	emit8(e, SIB_SP);
+	if (offset <= S8_MAX)
+		emit8(e, offset);
+	else
+		emit32(e, offset);
+}
+
+static inline void emit_store(struct emitter *e, enum reg reg, unsigned int offset)
+{
+	emit_stack_op(e, 0x89, reg, offset);
+}
+
+static inline void emit_store_imm(struct emitter *e, s32 value, unsigned int offset)
+{
+	emit_stack_op(e, 0xc7, 0, offset);
+	emit32(e, value);
+}
+
+static inline void emit_load(struct emitter *e, enum reg reg, unsigned int offset)
+{
+	emit_stack_op(e, 0x8b, reg, offset);
+}
+
+static inline void emit_lea(struct emitter *e, enum reg reg, unsigned int offset)
+{
+	emit_stack_op(e, 0x8d, reg, offset);
+}
+
+static inline void emit_push_slot(struct emitter *e, unsigned int offset)
+{
+	emit_stack_op(e, 0xff, 6, offset);
+}
+
+static inline void emit_pop(struct emitter *e, enum reg low_reg)
+{
+	emit8(e, 0x58 + low_reg);
+}
+
+static inline void emit_pushf(struct emitter *e)
+{
+	emit8(e, 0x9c);
+}
+
+static inline void emit_popf(struct emitter *e)
+{
+	emit8(e, 0x9d);
+}
+
+static inline void emit_mov(struct emitter *e, enum reg to, enum reg from)
+{
+	emit_op(e, 0x89, MODE_REGISTER, from, to);
+}
+
+static inline void emit_movabs(struct emitter *e, enum reg low_reg, u64 value)
+{
+	emit8(e, REX_W);
+	emit8(e, 0xb8 + low_reg);
+	emit32(e, value);
+	emit32(e, value >> 32);
+}
+
+static inline void emit_add(struct emitter *e, enum reg reg, s32 value)
+{
+	emit_op(e, 0x81, MODE_REGISTER, 0, reg);
+	emit32(e, value);
+}
+
+static inline void emit_test(struct emitter *e, enum reg reg)
+{
+	emit_op(e, 0x85, MODE_REGISTER, reg, reg);
+}
+
+static inline void emit_percpu_prefix(struct emitter *e)
+{
+	if (IS_ENABLED(CONFIG_SMP))
+		emit8(e, GS_PREFIX);
+}
+
+/* incq %gs:(%rax), with no lock. A dynamic per-CPU offset needs all 64 bits. */
+static inline void emit_inc_percpu(struct emitter *e, unsigned long __percpu *count)
+{
+	emit_movabs(e, AX, (__force unsigned long)count);
+	emit_percpu_prefix(e);
+	emit_op(e, 0xff, MODE_INDIRECT, 0, AX);
+}
+
+/* cmpb $0, %gs:flag */
+static inline void emit_test_percpu(struct emitter *e, bool __percpu *flag)
+{
+	emit_percpu_prefix(e);
+	emit8(e, 0x80);
+	emit8(e, MODE_INDIRECT << 6 | 7 << 3 | RM_SIB);
+	emit8(e, SIB_ABSOLUTE);
+	emit32(e, (__force unsigned long)flag);
+	emit8(e, 0);
+}
+
+/* Returns the jump, for emit_landing() to complete. */
+static inline unsigned int emit_jnz(struct emitter *e)
+{
+	emit8(e, JNZ_SHORT);
+	emit8(e, 0);
+	return e->len;
+}
+
+static inline void emit_landing(struct emitter *e, unsigned int jump)
+{
+	e->buf[jump - 1] = e->len - jump;
+}
+
+static inline void emit_branch(struct emitter *e, u8 opcode, unsigned long target)
+{
+	emit8(e, opcode);
+	emit32(e, target - (here(e) + sizeof(u32)));
+}
+
+static inline void emit_int3(struct emitter *e)
+{
+	emit8(e, INT3_INSN_OPCODE);
+}
+
+/* Always the same length: under ITS the form depends on the address. */
+static inline void emit_return(struct emitter *e)
+{
+	unsigned int end = e->len + JMP32_INSN_SIZE + INT3_INSN_SIZE;
+
+	if (cpu_wants_rethunk_at((void *)here(e)))
+		emit_branch(e, JMP32_INSN_OPCODE, (unsigned long)x86_return_thunk);
+	else
+		emit8(e, RET_INSN_OPCODE);
+	while (e->len < end)
+		emit_int3(e);
+}
+
+/* For a call that bypasses its target's call thunk. Empty without call depth tracking. */
+static inline void emit_call_accounting(struct emitter *e)
+{
+	u8 *next = e->buf + e->len;
+
+	e->len += x86_call_depth_emit_accounting(&next, NULL, (void *)here(e));
+}
+
+#endif /* _POKETRACE_EMIT_H */

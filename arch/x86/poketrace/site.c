@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Encoding and patching sites, and writing to executable memory. */
+#include <linux/memory.h>
+#include <linux/poketrace_arch.h>
+#include <asm/nops.h>
+#include <asm/sync_core.h>
+#include <asm/text-patching.h>
+
+#include "frame.h"
+
+DEFINE_PER_CPU(bool, poketrace_gate);
+bool poketrace_dispatcher_ready __ro_after_init;
+
+void poketrace_arch_encode_site(struct poketrace_poke *poke, unsigned long target)
+{
+	if (target)
+		__text_gen_insn(poke->insn, CALL_INSN_OPCODE, (void *)poke->ip, (void *)target,
+				CALL_INSN_SIZE);
+	else
+		memcpy(poke->insn, x86_nops[MCOUNT_INSN_SIZE], MCOUNT_INSN_SIZE);
+}
+
+bool poketrace_arch_reaches(unsigned long ip, unsigned long target)
+{
+	long distance = target - (ip + CALL_INSN_SIZE);
+
+	return distance == (s32)distance;
+}
+
+/* The call-thunk code knows that this one accounts for its own call depth. */
+unsigned long poketrace_arch_dispatcher(unsigned long ip, struct module *mod)
+{
+	return MCOUNT_ADDR;
+}
+
+void __init poketrace_arch_start(void)
+{
+	/* The boot CPU, the only one so far, has just rewritten its own text. */
+	sync_core();
+	poketrace_dispatcher_ready = true;
+}
+
+bool poketrace_arch_is_fresh(unsigned long ip)
+{
+	struct poketrace_poke fresh = { .ip = ip };
+
+	poketrace_arch_encode_site(&fresh, MCOUNT_ADDR);
+	return !memcmp((void *)ip, fresh.insn, MCOUNT_INSN_SIZE);
+}
+
+void poketrace_arch_patch_early(const struct poketrace_poke *poke)
+{
+	memcpy((void *)poke->ip, poke->insn, MCOUNT_INSN_SIZE);
+}
+
+void poketrace_arch_patch(const struct poketrace_poke *pokes, unsigned int nr)
+{
+	guard(mutex)(&text_mutex);
+	for (unsigned int i = 0; i < nr; i++)
+		text_poke_queue((void *)pokes[i].ip, pokes[i].insn, MCOUNT_INSN_SIZE, NULL);
+	text_poke_finish();
+}
+
+void poketrace_arch_fill_traps(void *buf, size_t size)
+{
+	memset(buf, INT3_INSN_OPCODE, size);
+}
+
+/* Other CPUs are synchronised by the first IPI of the patch that leads here. */
+int poketrace_arch_write(unsigned long addr, const void *buf, size_t size)
+{
+	return text_poke_copy((void *)addr, buf, size) ? 0 : -EFAULT;
+}
+
+/* Every site reaches the trampoline itself, so there is nothing to release either. */
+unsigned long poketrace_arch_entry(struct poketrace_image *image, struct module *mod)
+{
+	return image->start;
+}
+
+void poketrace_arch_release_image(struct poketrace_image *image) { }
+void poketrace_arch_release_module(struct module *mod) { }
+
+void poketrace_arch_set_gate(bool open)
+{
+	__this_cpu_write(poketrace_gate, open);
+}
+
+/* Called with the kernel's rodata. The pool is read-only from the start. */
+void set_ftrace_ops_ro(void) { }

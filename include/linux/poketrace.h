@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * poketrace: a function-tracing engine behind the <linux/ftrace.h> API.
+ *
+ * Every traceable function has one patchable call, its site. The ops attached
+ * to a site form a chain; sites with the same ops share a chain, and each chain
+ * gets a generated trampoline that calls its callbacks one after the other:
+ *
+ *	vfs_read:			trampoline of { a, b }:
+ *		call ---------------->		save the arguments
+ *		...				a->func(ip, parent_ip, a, regs)
+ *						b->func(ip, parent_ip, b, regs)
+ *						restore the arguments
+ *
+ * API:
+ *	Clients use register_ftrace_function() and the rest of <linux/ftrace.h>.
+ *	This header holds what the hooks in other subsystems call.
+ *
+ * Cost:
+ *	A traced call runs the callbacks on its own site and tests no filter.
+ *	Attach and detach visit only the sites that change. Detach waits for
+ *	callbacks that are running, not for a Tasks RCU grace period.
+ *
+ * perf gets a text-poke record for every change, and KSYMBOL records around
+ * each trampoline's life. See Documentation/trace/poketrace/.
+ */
+#ifndef _LINUX_POKETRACE_H
+#define _LINUX_POKETRACE_H
+
+#include <linux/types.h>
+
+struct perf_event;
+
+/* kernel/kallsyms.c */
+unsigned int kallsyms_expand_at(unsigned int offset, char *name, size_t size);
+
+#if defined(CONFIG_POKETRACE) && defined(CONFIG_PERF_EVENTS)
+
+/* kernel/events/core.c */
+void perf_event_ksymbol_to(struct perf_event *event, u16 ksym_type, u64 addr,
+			   u32 len, bool unregister, const char *sym);
+void perf_event_text_poke_to(struct perf_event *event, const void *addr,
+			     const void *old_bytes, size_t old_len,
+			     const void *new_bytes, size_t new_len);
+
+/* The ftrace:function event. */
+int poketrace_perf_set_filter(struct perf_event *event, int err);
+long poketrace_perf_after_ioctl(struct perf_event *event, long ret);
+void poketrace_perf_settle(void);
+void poketrace_perf_settle_later(void);
+
+/* Telling a recording about trampolines older than itself. */
+int poketrace_perf_open(struct perf_event *event);
+void poketrace_perf_free(struct perf_event *event);
+void poketrace_perf_start_begin(struct perf_event *event);
+void poketrace_perf_start_end(struct perf_event *event);
+
+#else
+
+static inline int poketrace_perf_set_filter(struct perf_event *event, int err)
+{
+	return err;
+}
+
+static inline long poketrace_perf_after_ioctl(struct perf_event *event, long ret)
+{
+	return ret;
+}
+
+static inline void poketrace_perf_settle(void) { }
+static inline void poketrace_perf_settle_later(void) { }
+static inline int poketrace_perf_open(struct perf_event *event) { return 0; }
+static inline void poketrace_perf_free(struct perf_event *event) { }
+static inline void poketrace_perf_start_begin(struct perf_event *event) { }
+static inline void poketrace_perf_start_end(struct perf_event *event) { }
+
+#endif
+
+#endif /* _LINUX_POKETRACE_H */

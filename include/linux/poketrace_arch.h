@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The interface between poketrace's core and an architecture's back end. */
+#ifndef _LINUX_POKETRACE_ARCH_H
+#define _LINUX_POKETRACE_ARCH_H
+
+#include <linux/ftrace.h>
+#include <linux/list.h>
+#include <linux/percpu.h>
+#include <asm/poketrace.h>
+
+/* The compiler's table of the sites in vmlinux. */
+extern unsigned long __start_mcount_loc[], __stop_mcount_loc[];
+
+/* Calls that entered and left some code. Only sums over all CPUs mean anything. */
+struct poketrace_counts {
+	unsigned long entries;
+	unsigned long exits;
+};
+
+enum poketrace_call_state {
+	POKETRACE_CALL_OPEN,
+	POKETRACE_CALL_BY_PID,
+	POKETRACE_CALL_CLOSED,
+	POKETRACE_CALL_STATES
+};
+
+/* What to call for one ops. Only @state changes, and @ops is never followed. */
+struct poketrace_callee {
+	struct ftrace_ops *ops;
+	ftrace_func_t funcs[POKETRACE_CALL_STATES];
+	enum poketrace_call_state state;
+};
+
+/**
+ * struct poketrace_call - one callback's place in a trampoline
+ * @callee: what is called
+ * @offset: set by the back end: the one instruction that selects the function
+ * @image: the trampoline that holds the call
+ * @link: in the core's list of all calls of @callee
+ */
+struct poketrace_call {
+	const struct poketrace_callee *callee;
+	unsigned int offset;
+	struct poketrace_image *image;
+	struct list_head link;
+};
+
+/* Fill all of pt_regs. */
+#define POKETRACE_SAVES_REGS	BIT(0)
+/* A callback may send the call to another function. */
+#define POKETRACE_REDIRECTS	BIT(1)
+/* A callback names a direct call to enter afterwards. */
+#define POKETRACE_HAS_DIRECT	BIT(2)
+/* Return before saving or counting anything unless this CPU's gate is open. */
+#define POKETRACE_GATED		BIT(3)
+
+/* The most calls in one trampoline, and the bytes that these may take. */
+#define POKETRACE_MAX_CALLS	32
+#define POKETRACE_MAX_IMAGE	4096
+
+/**
+ * struct poketrace_image - the description of a trampoline
+ * @start: where the code runs
+ * @size: its length in bytes
+ * @features: POKETRACE_SAVES_REGS and the flags after it
+ * @counts: if set, count an entry before the first call and an exit after the last
+ * @calls: the callbacks, in calling order
+ * @nr_calls: how many
+ * @arch: the back end's own, zeroed at first
+ */
+struct poketrace_image {
+	unsigned long start;
+	unsigned int size;
+	unsigned int features;
+	struct poketrace_counts __percpu *counts;
+	struct poketrace_call *calls;
+	unsigned int nr_calls;
+	struct poketrace_arch_image arch;
+};
+
+/* A new instruction for an address that other CPUs may be running. */
+struct poketrace_poke {
+	unsigned long ip;
+	u8 insn[MCOUNT_INSN_SIZE];
+};
+
+/*
+ * Sites. A fresh one is as the compiler left it, and is patched early: while its
+ * text is writable and no other CPU runs it. A @target of zero encodes the NOP.
+ * The dispatcher's address is zero for a site that cannot reach it.
+ */
+bool poketrace_arch_is_fresh(unsigned long ip);
+void poketrace_arch_patch_early(const struct poketrace_poke *poke);
+void poketrace_arch_encode_site(struct poketrace_poke *poke, unsigned long target);
+bool poketrace_arch_reaches(unsigned long ip, unsigned long target);
+unsigned long poketrace_arch_dispatcher(unsigned long ip, struct module *mod);
+
+/* The sites of vmlinux are NOPs now, and the dispatcher may run. */
+void poketrace_arch_start(void);
+
+/* Patches live text and tells perf. Every CPU runs the new code on return. */
+void poketrace_arch_patch(const struct poketrace_poke *pokes, unsigned int nr);
+
+/*
+ * Trampolines, all under ftrace_lock. The generator runs twice, first with no
+ * @image->start, and both runs return the same size. poketrace_arch_entry()
+ * gives the address that sites in @mod call, or zero if it has run out.
+ */
+unsigned int poketrace_arch_generate(struct poketrace_image *image, void *buf);
+void poketrace_arch_encode_call(struct poketrace_poke *poke,
+				const struct poketrace_call *call);
+unsigned long poketrace_arch_entry(struct poketrace_image *image, struct module *mod);
+void poketrace_arch_release_image(struct poketrace_image *image);
+void poketrace_arch_release_module(struct module *mod);
+
+/* Executable memory that nothing can reach: no record, no synchronisation. */
+void poketrace_arch_fill_traps(void *buf, size_t size);
+int poketrace_arch_write(unsigned long addr, const void *buf, size_t size);
+
+/* Opens or shuts this CPU's gate. Interrupts are off. */
+void poketrace_arch_set_gate(bool open);
+
+/* What the core offers. Neither takes a lock, and both work in an NMI. */
+void poketrace_dispatch(unsigned long ip, unsigned long parent_ip,
+			struct ftrace_regs *fregs);
+struct poketrace_image *poketrace_image_at(unsigned long addr);
+
+#endif /* _LINUX_POKETRACE_ARCH_H */

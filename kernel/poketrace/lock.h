@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _POKETRACE_LOCK_H
+#define _POKETRACE_LOCK_H
+
+#include <linux/cleanup.h>
+#include <linux/ftrace.h>
+#include <linux/mutex.h>
+
+/*
+ * ftrace_lock, which fgraph.c shares, covers sites, filters, clients, chains and
+ * trampolines. It nests inside the direct mutex, and outside the journal's lock
+ * and text_mutex. Readers without it run with preemption off; see reclaim.h.
+ */
+#include "ftrace_internal.h"
+
+#endif /* _POKETRACE_LOCK_H */

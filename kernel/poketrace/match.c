@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From a name, a glob or an index to sites. */
+#include <linux/ctype.h>
+#include <linux/glob.h>
+#include <linux/kallsyms.h>
+
+#include "match.h"
+#include "symbol.h"
+
+struct search {
+	const char *function;
+	bool is_glob;
+	struct poketrace_ips *found;
+};
+
+/* No pattern takes every text, a blank one every module; '!' takes the rest. */
+static bool module_matches(const char *pattern, const struct poketrace_text *text)
+{
+	const char *name = poketrace_text_module(text);
+	bool negated;
+
+	if (!pattern)
+		return true;
+	negated = *pattern == '!';
+	pattern += negated;
+	return (name && (!*pattern || glob_match(pattern, name))) != negated;
+}
+
+static int try_site(struct search *search, struct poketrace_text *text,
+		    struct poketrace_site *site)
+{
+	char buf[KSYM_NAME_LEN];
+	const char *name = poketrace_site_name(text, site, buf);
+
+	if (search->is_glob ? !glob_match(search->function, name) : strcmp(search->function, name))
+		return 0;
+	return poketrace_ips_append(search->found, poketrace_site_ip(text, site));
+}
+
+static int try_symbol(void *search, unsigned long addr)
+{
+	struct poketrace_text *text;
+	struct poketrace_site *site = poketrace_site_of(addr, &text);
+
+	return site ? try_site(search, text, site) : 0;
+}
+
+static int scan_text(struct search *search, struct poketrace_text *text)
+{
+	struct poketrace_site *site;
+
+	poketrace_for_each_site(site, text) {
+		int err = try_site(search, text, site);
+
+		if (err)
+			return err;
+		if ((site - text->sites) % 256 == 255)
+			cond_resched();
+	}
+	return 0;
+}
+
+static int match_index(const char *number, struct poketrace_ips *found)
+{
+	struct poketrace_text *text;
+	struct poketrace_site *site;
+	unsigned long line;
+
+	if (kstrtoul(number, 0, &line) || !line)
+		return 0;
+	site = poketrace_site_by_index(line - 1, &text);
+	return site ? poketrace_ips_append(found, poketrace_site_ip(text, site)) : 0;
+}
+
+/* Replaces @found with the sites of @function, in @module if that is given. */
+int poketrace_match(const char *function, const char *module, struct poketrace_ips *found)
+{
+	struct search search = {
+		.function = module && !*function ? "*" : function,
+		.found = found,
+	};
+	bool asked_kallsyms = false;
+	struct poketrace_text *text;
+	int err = 0;
+
+	lockdep_assert_held(&ftrace_lock);
+	found->nr = 0;
+	if (isdigit(*function))
+		return match_index(function, found);
+
+	search.is_glob = strpbrk(search.function, "*?[\\");
+	poketrace_for_each_text(text) {
+		if (!module_matches(module, text))
+			continue;
+		if (search.is_glob || text->mod) {
+			err = scan_text(&search, text);
+		} else if (!asked_kallsyms) {
+			/* Its sorted index covers all texts of vmlinux at once. */
+			asked_kallsyms = true;
+			err = kallsyms_on_each_match_symbol(try_symbol, function, &search);
+		}
+		if (err)
+			return err;
+	}
+	if (!search.is_glob)
+		poketrace_ips_sort(found);
+	return 0;
+}
+
+/*
+ * Adds the sites of @function to @draft, or with a leading '!' removes them.
+ * @changed gets those that made a difference. Returns -EINVAL if none matched.
+ */
+int poketrace_draft_edit(struct poketrace_draft *draft, const char *function,
+			 const char *module, struct poketrace_ips *changed)
+{
+	bool negated = *function == '!';
+	int err = poketrace_match(function + negated, module, changed);
+
+	if (err)
+		return err;
+	if (!changed->nr)
+		return -EINVAL;
+	if (!negated)
+		return poketrace_draft_add(draft, changed);
+	poketrace_draft_remove(draft, changed);
+	return 0;
+}
+
+enum poketrace_miss poketrace_explain_miss(const char *function)
+{
+	unsigned long addr;
+
+	function += *function == '!';
+	if (isdigit(*function))
+		return POKETRACE_MISS_INDEX;
+	addr = *function ? kallsyms_lookup_name(function) : 0;
+	if (!addr || !kernel_text_address(addr))
+		return POKETRACE_MISS_UNKNOWN;
+	return ftrace_location(addr) ? POKETRACE_MISS_ALIAS : POKETRACE_MISS_UNTRACEABLE;
+}

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Registering and unregistering an ops. */
+#include <linux/module.h>
+#include <asm/sections.h>
+
+#include "drain.h"
+#include "negotiate.h"
+#include "ops.h"
+#include "selection.h"
+#include "trampoline.h"
+#include "transaction.h"
+
+static unsigned int nr_clients;
+
+static int check_ops(struct ftrace_ops *ops)
+{
+	if (ftrace_is_dead())
+		return -ENODEV;
+	if (!ops->func || ops->flags & FTRACE_OPS_FL_DELETED)
+		return -EINVAL;
+	if (ops->flags & FTRACE_OPS_FL_ENABLED)
+		return -EBUSY;
+	if (ops->flags & FTRACE_OPS_FL_PERMANENT && !ftrace_enabled)
+		return -EBUSY;
+	return poketrace_check_selection(ops, poketrace_selection_of(ops->func_hash));
+}
+
+static struct poketrace_client *create_client(struct ftrace_ops *ops, unsigned int how)
+{
+	struct poketrace_client *client;
+
+	if (poketrace_plan_reserve(nr_clients + 1))
+		return NULL;
+	client = poketrace_client_create(ops);
+	if (!client)
+		return NULL;
+
+	if (!is_kernel_core_data((unsigned long)ops))
+		client->flags |= FTRACE_OPS_FL_DYNAMIC;
+	if (client->flags & FTRACE_OPS_FL_SAVE_REGS_IF_SUPPORTED)
+		client->flags |= FTRACE_OPS_FL_SAVE_REGS;
+	/* The jump to the new function comes after the exit count. */
+	client->needs_grace = client->flags & FTRACE_OPS_FL_DYNAMIC &&
+			      client->flags & FTRACE_OPS_FL_IPMODIFY;
+	client->gated = how & POKETRACE_ATTACH_GATED;
+	client->parked = how & POKETRACE_ATTACH_PARKED;
+	return client;
+}
+
+int poketrace_attach(struct ftrace_ops *ops, unsigned int how)
+{
+	ftrace_func_t saved_func = ops->saved_func;
+	struct poketrace_client *client;
+	int err;
+
+	poketrace_ops_init(ops);
+	err = check_ops(ops);
+	if (err)
+		return err;
+	client = create_client(ops, how);
+	if (!client)
+		return -ENOMEM;
+
+	ops->saved_func = ops->func;
+	err = client->parked ? 0 : poketrace_try_update(client, ops);
+	if (err) {
+		ops->saved_func = saved_func;
+		poketrace_client_put(client);
+		return err;
+	}
+	ops->flags = client->flags | FTRACE_OPS_FL_ENABLED;
+	poketrace_client_list(client);
+	nr_clients++;
+	return 0;
+}
+
+/* Cannot fail, and needs no memory. Returns NULL if @ops is not registered. */
+struct poketrace_client *poketrace_detach(struct ftrace_ops *ops)
+{
+	struct poketrace_client *client = poketrace_client_of(ops);
+	struct poketrace_transaction tx;
+
+	lockdep_assert_held(&ftrace_lock);
+	if (!client || !(ops->flags & FTRACE_OPS_FL_ENABLED))
+		return NULL;
+
+	/* The planner drops closed clients from any site that it visits. */
+	WRITE_ONCE(client->callee.state, POKETRACE_CALL_CLOSED);
+	poketrace_client_unlist(client);
+	nr_clients--;
+
+	if (client->unsettled) {
+		poketrace_repair();
+	} else if (!client->parked) {
+		poketrace_begin(&tx, poketrace_selection_of(ops->func_hash),
+				poketrace_select_nothing);
+		poketrace_commit(&tx);
+		poketrace_end(&tx);
+	}
+	poketrace_rewrite_calls(client);
+
+	ops->flags &= ~FTRACE_OPS_FL_ENABLED;
+	ops->trampoline = 0;
+	ops->trampoline_size = 0;
+	return client;
+}
+
+void poketrace_finish_detach(struct poketrace_client *client)
+{
+	poketrace_drain(client);
+	guard(mutex)(&ftrace_lock);
+	poketrace_client_put(client);
+}
+
+/* A parked ops stays registered, but has no site. Parking cannot fail. */
+int poketrace_set_parked(struct ftrace_ops *ops, bool parked)
+{
+	struct poketrace_client *client = poketrace_client_of(ops);
+	int err = 0;
+
+	lockdep_assert_held(&ftrace_lock);
+	client->parked = parked;
+	if (parked)
+		poketrace_update(client, ops);
+	else
+		err = poketrace_try_update(client, ops);
+	if (err)
+		client->parked = true;
+	return err;
+}
+
+/* Switches the PID helper on or off for the ops of @tr. No site changes. */
+void poketrace_pids_changed(struct trace_array *tr)
+{
+	struct poketrace_client *client;
+
+	lockdep_assert_held(&ftrace_lock);
+	list_for_each_entry(client, &poketrace_clients, link) {
+		struct ftrace_ops *ops = client->callee.ops;
+
+		if (ops->private != tr || client->callee.state == poketrace_open_state(ops))
+			continue;
+		WRITE_ONCE(client->callee.state, poketrace_open_state(ops));
+		poketrace_rewrite_calls(client);
+	}
+	fgraph_update_pid_func();
+}
+
+/**
+ * register_ftrace_function - call @ops->func from the functions that @ops selects
+ * @ops: zeroed, apart from ->func, ->flags, ->private and its filters
+ *
+ * Every CPU makes the calls by the time this returns.
+ *
+ * Return: 0, or an error, and then nothing has changed.
+ */
+int register_ftrace_function(struct ftrace_ops *ops)
+{
+	int err = poketrace_negotiate_begin(ops);
+
+	if (!err) {
+		guard(mutex)(&ftrace_lock);
+		err = poketrace_attach(ops, 0);
+	}
+	poketrace_negotiate_end(ops, err);
+	return err;
+}
+EXPORT_SYMBOL_GPL(register_ftrace_function);
+
+/**
+ * unregister_ftrace_function - stop the calls that registering @ops started
+ * @ops: a registered ops
+ *
+ * Unless @ops is static data of vmlinux, its callback is not running and never
+ * runs again by the time this returns, and @ops is not touched again.
+ *
+ * Return: 0, or -EINVAL if @ops is not registered.
+ */
+int unregister_ftrace_function(struct ftrace_ops *ops)
+{
+	struct poketrace_client *client;
+
+	mutex_lock(&ftrace_lock);
+	client = poketrace_detach(ops);
+	mutex_unlock(&ftrace_lock);
+	if (!client)
+		return -EINVAL;
+
+	poketrace_finish_detach(client);
+	poketrace_negotiate_release(ops);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(unregister_ftrace_function);

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+/* available_filter_functions, enabled_functions and the other lists of sites. */
+#include <linux/kallsyms.h>
+#include <linux/security.h>
+
+#include "../route.h"
+#include "../symbol.h"
+#include "../trampoline.h"
+#include "files.h"
+
+struct listing {
+	const struct list_kind *kind;
+	bool may_see_addresses;
+	struct poketrace_text *text;
+	struct poketrace_site *site;
+};
+
+struct list_kind {
+	const char *name;
+	/* If set, only sites with one of these bits are listed, with their callbacks. */
+	u32 state;
+	bool with_address;
+};
+
+static const struct list_kind kinds[] = {
+	{ "available_filter_functions" },
+	{ "available_filter_functions_addrs", .with_address = true },
+	{ "enabled_functions", POKETRACE_SITE_ROUTE },
+	{ "touched_functions", POKETRACE_SITE_TOUCHED },
+};
+
+/* Moves on to the first site that is listed. Positions count all sites. */
+static void *settle(struct listing *listing, loff_t *pos)
+{
+	for (;;) {
+		if (listing->site == poketrace_sites_end(listing->text)) {
+			if (list_is_last(&listing->text->link, &poketrace_texts))
+				return NULL;
+			listing->text = list_next_entry(listing->text, link);
+			listing->site = listing->text->sites;
+		} else if (!listing->kind->state || listing->site->state & listing->kind->state) {
+			return listing;
+		} else {
+			listing->site++;
+			++*pos;
+		}
+	}
+}
+
+static void *list_start(struct seq_file *m, loff_t *pos)
+{
+	struct listing *listing = m->private;
+
+	mutex_lock(&ftrace_lock);
+	listing->site = poketrace_site_by_index(*pos, &listing->text);
+	return listing->site ? settle(listing, pos) : NULL;
+}
+
+static void *list_next(struct seq_file *m, void *v, loff_t *pos)
+{
+	struct listing *listing = v;
+
+	listing->site++;
+	++*pos;
+	return settle(listing, pos);
+}
+
+static void list_stop(struct seq_file *m, void *v)
+{
+	mutex_unlock(&ftrace_lock);
+}
+
+static void show_callbacks(struct seq_file *m, const struct poketrace_chain *chain)
+{
+	const struct poketrace_client *direct = poketrace_chain_find(chain, FTRACE_OPS_FL_DIRECT);
+
+	for (unsigned int i = 0; i < chain->nr; i++) {
+		const struct poketrace_client *member = chain->members[i];
+
+		if (member != direct && !poketrace_client_is_closed(member))
+			seq_printf(m, " ->%ps", member->callee.ops->saved_func);
+	}
+	if (direct)
+		seq_printf(m, "\n\tdirect-->%pS", (void *)direct->direct);
+}
+
+/* The columns are stock's, where the fourth letter is for other architectures. */
+static void show_attachments(struct seq_file *m, const struct listing *listing)
+{
+	const struct poketrace_chain *chain = poketrace_site_chain(listing->site);
+	enum poketrace_route route = poketrace_site_route(listing->site);
+	unsigned long flags = chain ? chain->flags : 0;
+
+	seq_printf(m, " (%u) %c %c %c   %c ", chain ? chain->nr : 0,
+		   flags & FTRACE_OPS_FL_SAVE_REGS ? 'R' : ' ',
+		   flags & FTRACE_OPS_FL_IPMODIFY ? 'I' : ' ',
+		   flags & FTRACE_OPS_FL_DIRECT ? 'D' : ' ',
+		   listing->site->state & POKETRACE_SITE_MODIFIED ? 'M' : ' ');
+	if (route == POKETRACE_ROUTE_TRAMPOLINE)
+		seq_printf(m, "\ttramp: 0x%lx",
+			   listing->may_see_addresses ? chain->trampoline->image.start : 0);
+	else if (route == POKETRACE_ROUTE_DISPATCHER)
+		seq_puts(m, "\tdispatcher");
+	if (chain)
+		show_callbacks(m, chain);
+}
+
+static int list_show(struct seq_file *m, void *v)
+{
+	struct listing *listing = v;
+	unsigned long ip = poketrace_site_ip(listing->text, listing->site);
+
+	if (listing->kind->with_address)
+		seq_printf(m, "%016lx ", listing->may_see_addresses ? ip : 0);
+	poketrace_print_site(m, listing->text, listing->site);
+	if (listing->kind->state)
+		show_attachments(m, listing);
+	seq_putc(m, '\n');
+	return 0;
+}
+
+static const struct seq_operations list_seq_ops = {
+	.start = list_start,
+	.next = list_next,
+	.stop = list_stop,
+	.show = list_show,
+};
+
+static int list_open(struct inode *inode, struct file *file)
+{
+	const struct list_kind *kind = inode->i_private;
+	struct listing *listing;
+	/* As on stock, what is attached stays visible under lockdown: it exposes rootkits. */
+	int err = kind->state ? 0 : security_locked_down(LOCKDOWN_TRACEFS);
+
+	if (err)
+		return err;
+	listing = __seq_open_private(file, &list_seq_ops, sizeof(*listing));
+	if (!listing)
+		return -ENOMEM;
+	listing->kind = kind;
+	listing->may_see_addresses = kallsyms_show_value(file->f_cred);
+	return 0;
+}
+
+static const struct file_operations list_fops = {
+	.open = list_open,
+	.read = seq_read,
+	.llseek = seq_lseek,
+	.release = seq_release_private,
+};
+
+void __init poketrace_create_function_lists(struct dentry *parent)
+{
+	for (int i = 0; i < ARRAY_SIZE(kinds); i++)
+		trace_create_file(kinds[i].name, TRACE_MODE_READ, parent, (void *)&kinds[i],
+				  &list_fops);
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _POKETRACE_TRAMPOLINE_H
+#define _POKETRACE_TRAMPOLINE_H
+
+#include <linux/rbtree_latch.h>
+
+#include "client.h"
+#include "journal.h"
+#include "reclaim.h"
+
+/**
+ * struct poketrace_trampoline - generated code for one chain
+ * @image: what the back end generates from
+ * @by_address: for unwinders, until the code is freed
+ * @link: in poketrace_trampolines, until it is retired
+ * @journal: for recordings that start late
+ * @grave: once it is retired
+ * @nr_sites: the sites that call it
+ * @pinned: a site that was set aside may call it for ever
+ * @was_idle: nothing was inside when it was last buried
+ * @entries: how many calls had entered by then
+ * @calls: what @image points at
+ */
+struct poketrace_trampoline {
+	struct poketrace_image image;
+	struct latch_tree_node by_address;
+	struct list_head link;
+	struct poketrace_journal_entry journal;
+	struct poketrace_grave grave;
+	unsigned int nr_sites;
+	bool pinned;
+	bool was_idle;
+	unsigned long entries;
+	struct poketrace_call calls[];
+};
+
+/* Needs ftrace_lock, or preemption off. */
+extern struct list_head poketrace_trampolines;
+extern unsigned int poketrace_pending_frees;
+
+static inline struct poketrace_trampoline *poketrace_call_trampoline(struct poketrace_call *call)
+{
+	return container_of(call->image, struct poketrace_trampoline, image);
+}
+
+void poketrace_trampolines_start(void);
+bool poketrace_can_generate(void);
+struct poketrace_trampoline *poketrace_trampoline_create(struct poketrace_client **members,
+							 unsigned int nr);
+void poketrace_trampoline_retire(struct poketrace_trampoline *trampoline);
+void poketrace_rewrite_calls(struct poketrace_client *client);
+
+#endif /* _POKETRACE_TRAMPOLINE_H */
