@@ -66,13 +66,15 @@ static int withdraw(struct poketrace_draft *draft, const char *function, const c
 
 static bool module_is_loaded(const char *name)
 {
+#ifdef CONFIG_MODULES
 	struct module *mod;
 
-	if (!IS_ENABLED(CONFIG_MODULES))
-		return false;
 	guard(preempt)();
 	mod = find_module(name);
 	return mod && mod->state == MODULE_STATE_LIVE;
+#else
+	return false;
+#endif
 }
 
 /* For a pattern that matched nothing. With a leading '!', takes one back. */

@@ -146,9 +146,10 @@ poketrace_kernel_veneers:
 	.balign	4
 	.globl	\name
 \name:
-	ld	r12, PACATOC(r13)
-	addis	r12, r12, ftrace_caller@toc@ha
-	addi	r12, r12, ftrace_caller@toc@l
+	mr	r11, r2
+	LOAD_PACA_TOC()
+	LOAD_REG_ADDR(r12, ftrace_caller)
+	mr	r2, r11
 	mtctr	r12
 	bctr
 	.popsection

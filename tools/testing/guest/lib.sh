@@ -1,0 +1,135 @@
+# SPDX-License-Identifier: GPL-2.0
+# What every test can use. A test runs under "set -eu" in an empty folder.
+
+T=/sys/kernel/tracing
+ARCH=$(uname -m)
+export ARCH
+
+fail() {
+	echo "FAIL: $*"
+	exit 1
+}
+
+# is WHAT GOT EXPECTED
+is() {
+	[ "$2" = "$3" ] || fail "$1: got '$2', expected '$3'"
+}
+
+# at_least WHAT GOT MINIMUM
+at_least() {
+	[ "$2" -ge "$3" ] || fail "$1: got $2, expected at least $3"
+}
+
+# has FILE REGEX
+has() {
+	grep -Eq -- "$2" "$1" || fail "no '$2' in $1, which ends: $(tail -n 20 "$1")"
+}
+
+lacks() {
+	[ -r "$1" ] || fail "cannot read $1"
+	! grep -E -- "$2" "$1" || fail "found '$2' in $1"
+}
+
+# count FILE REGEX
+count() {
+	grep -Ec -- "$2" "$1" || true
+}
+
+# refused ERRNO FILE TEXT: appending TEXT fails with that error.
+refused() {
+	is "writing '$3' to $2" "$(echo "$3" | put -a "$2")" "$1"
+}
+
+# A field of poketrace_state.
+state() {
+	sed -n "s/^$1: //p" "$T/poketrace_state"
+}
+
+# Waits for a command to succeed. The harness's time limit ends a wait that is in vain.
+await() {
+	until "$@"; do
+		usleep 50000
+	done
+}
+
+state_is() {
+	[ "$(state "$1")" = "$2" ]
+}
+
+load() {
+	module=$1
+	shift
+	insmod "/opt/modules/$module.ko" "$@"
+}
+
+# The words of a file, sorted, on one line.
+words() {
+	sort "$1" | xargs
+}
+
+# calls FUNCTION N: calls pt_target_FUNCTION.
+calls() {
+	echo "$1 $2" >/sys/module/pt_target/parameters/call
+}
+
+OPS=/sys/module/pt_ops/parameters/command
+
+# Runs each argument as a command of pt_ops.
+ops() {
+	for command; do
+		echo "$command" >"$OPS" || fail "ops command '$command'"
+	done
+}
+
+# How often ops N was called since it was last asked.
+hits() {
+	ops "take $1"
+	cat /sys/module/pt_ops/parameters/taken
+}
+
+load_ops() {
+	load pt_target
+	load pt_ops
+}
+
+# Runs a scenario of pt_race, which logs why it fails.
+race() {
+	echo "$*" >/sys/module/pt_race/parameters/run || fail "scenario '$*'"
+}
+
+# replayed FUNCTION: runs a shell function while the replay checker watches.
+replayed() {
+	mkfifo go finished
+	replay sh -c 'echo >go; read -r _ <finished' &
+	checker=$!
+	read -r _ <go
+	"$@"
+	echo >finished
+	wait "$checker" || fail "replay is not exact"
+	rm go finished
+}
+
+reset_tracing() {
+	for instance in "$T"/instances/*; do
+		[ ! -d "$instance" ] || rmdir "$instance"
+	done
+	echo 0 >"$T/options/func_stack_trace"
+	echo nop >"$T/current_tracer"
+	echo 0 >"$T/function_profile_enabled"
+	echo 0 >/proc/sys/kernel/stack_tracer_enabled
+	echo 1 >/proc/sys/kernel/ftrace_enabled
+	echo 16384 >/sys/module/poketrace/parameters/max_text_kb
+	[ "$ARCH" = x86_64 ] || echo 4096 >/sys/module/poketrace/parameters/max_veneers
+	echo 0 >"$T/events/enable"
+	for file in dynamic_events set_ftrace_filter set_ftrace_notrace set_graph_function \
+		set_graph_notrace set_ftrace_pid set_ftrace_notrace_pid error_log trace; do
+		[ ! -e "$T/$file" ] || : >"$T/$file"
+	done
+	echo 1 >"$T/tracing_on"
+	[ -e /proc/modules ] || return 0
+	while read -r module _; do
+		rmmod "$module"
+	done <<-END
+		$(cat /proc/modules)
+	END
+} 2>/dev/null

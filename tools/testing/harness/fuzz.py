@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-2.0
+"""libFuzzer on the filter parser's own source file."""
+
+import os
+from pathlib import Path
+
+from .options import Options
+from .report import Report
+from .steps import CACHE, PROJECT, TESTING, capture, fresh_folder, say, step, tail
+
+
+def fuzz(corpus: Path, *limits: str) -> tuple[bool, str]:
+    folder = CACHE / "fuzz"
+    corpus.mkdir(parents=True, exist_ok=True)
+    step("building the fuzzer",
+         ["clang", "-g", "-O1", "-Wall", "-Werror", "-funsigned-char",
+          "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all",
+          f"-I{TESTING / 'fuzz'}", f"-I{PROJECT / 'kernel/poketrace/tracefs'}",
+          "-o", folder / "fuzz_words", TESTING / "fuzz/fuzz_words.c",
+          PROJECT / "kernel/poketrace/tracefs/words.c"])
+    # Clang 14's sanitizers can fail to start when mappings are randomised widely.
+    fixed = ["setarch", "-R"] if capture(["setarch", "-R", "true"])[0] else []
+    return capture([*fixed, folder / "fuzz_words", "-max_len=2048", "-len_control=0",
+                    "-detect_leaks=0", *limits, corpus], cwd=folder)
+
+
+def run_briefly(options: Options, report: Report) -> None:
+    if options.wants("fuzz/words"):
+        report.add("fuzz/words", *fuzz(fresh_folder(CACHE / "fuzz/seeded"), "-seed=1",
+                                       "-runs=20000"))
+
+
+def run(options: Options, report: Report) -> None:
+    seconds = os.environ.get("FUZZ_SECONDS", "60")
+    ok, log = fuzz(CACHE / "fuzz/corpus", f"-max_total_time={seconds}")
+    say(tail(log, 2))
+    report.add("fuzz/words", ok, log)

@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The linters, on the project's own files only."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from .kernel import Kernel, build, grafted_source
+from .options import Options
+from .report import Report
+from .steps import CACHE, JOBS, PROJECT, Command, capture, fresh_folder
+
+Verdict = tuple[bool, str]
+SOURCE_FOLDERS = (".ci", "arch", "include", "kernel", "scripts", "tools")
+# Debian's, whichever python3 comes first in PATH.
+TOOLS = Path("/usr/bin")
+
+
+def own_files() -> list[Path]:
+    return sorted(path.relative_to(PROJECT) for folder in SOURCE_FOLDERS
+                  for path in (PROJECT / folder).rglob("*") if path.is_file())
+
+
+def checkpatch(*args: str | Path) -> Command:
+    return [grafted_source() / "scripts/checkpatch.pl", f"--root={grafted_source()}", "--quiet",
+            "--terse", "--show-types", *args]
+
+
+def check_c() -> Verdict:
+    files = [path for path in own_files() if path.suffix in (".c", ".h", ".S")]
+    with ThreadPoolExecutor(JOBS) as pool:
+        results = list(pool.map(lambda start: capture(checkpatch("--file", *files[start::JOBS])),
+                                range(JOBS)))
+    return all(ok for ok, _ in results), "".join(log for _, log in results)
+
+
+def check_shell() -> Verdict:
+    scripts = [path for path in own_files()
+               if path.suffix == ".sh" or (PROJECT / path).read_bytes().startswith(b"#!/bin/")]
+    return capture([TOOLS / "shellcheck", "--shell=dash", *scripts])
+
+
+def check_python() -> Verdict:
+    styled, style_log = capture([TOOLS / "flake8", "scripts", "tools", "Documentation"])
+    typed, type_log = capture([TOOLS / "mypy", f"--cache-dir={CACHE / 'mypy'}", "scripts/graft.py",
+                               "tools/testing/harness"])
+    return styled and typed, style_log + type_log
+
+
+def check_manual() -> Verdict:
+    return capture([TOOLS / "sphinx-build", "-q", "-W", "-n", "Documentation",
+                    fresh_folder(CACHE / "manual")])
+
+
+def check_engine(arch: str) -> Verdict:
+    """W=1 and sparse. Sparse's remarks on Linux's own headers are not ours to fix."""
+    kernel = build(Kernel(arch))
+    folders = ["kernel/poketrace/", f"arch/{arch}/poketrace/"]
+    # In a copy of the configured tree, so that the real objects keep their flags.
+    scratch = Kernel(arch, "poketrace", "lint")
+    scratch.folder.mkdir(exist_ok=True)
+    (scratch.folder / ".config").write_text((kernel.folder / ".config").read_text())
+    ok, log = capture(scratch.make("prepare"))
+    for folder in folders:
+        fresh_folder(scratch.folder / folder)
+    if ok:
+        ok, log = capture(scratch.make("W=1", "C=1", *folders))
+    ours = [line for line in log.splitlines() if ("warning" in line or "error" in line)
+            and "poketrace" in line.split(":")[0].removeprefix(str(CACHE))]
+    return ok and not ours and " CHECK " in log, "\n".join(ours) or log
+
+
+def run(options: Options, report: Report) -> None:
+    checks: dict[str, Callable[[], Verdict]] = {
+        "lint/checkpatch": check_c,
+        "lint/shellcheck": check_shell,
+        "lint/python": check_python,
+        "lint/manual": check_manual,
+    }
+    for name, check in checks.items():
+        if options.wants(name):
+            report.add(name, *check())
+    for arch in options.arches:
+        if options.wants(f"lint/sparse-{arch}"):
+            report.add(f"lint/sparse-{arch}", *check_engine(arch))

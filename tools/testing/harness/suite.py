@@ -1,0 +1,112 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Finds the guest tests, groups them into boots, and runs those side by side.
+
+A test is a shell script. Header lines of the form "# key: value" say where it runs:
+
+    arch      only this architecture
+    needs     Kconfig options without which it is skipped
+    variants  kernel configs for make test, base by default
+    full      further ones for make test-full
+    boot      kernel parameters; it then gets a guest of its own
+    qemu      QEMU options, likewise
+    seconds   its time limit, by the host's clock
+"""
+
+import re
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from .guest import Job, Machine, run_jobs
+from .kernel import Kernel
+from .options import Options
+from .payload import payload
+from .report import Report
+from .rootfs import guest_root
+from .steps import CACHE, JOBS, TESTING, say
+
+TESTS = TESTING / "tests"
+# make test builds one debug kernel, and the small variants exist only for x86.
+QUICK_KERNELS = {("x86", "base"), ("x86", "debug"), ("powerpc", "base")}
+X86_ONLY_VARIANTS = ("plain", "bare")
+TESTS_PER_BOOT = 12
+
+
+@dataclass(frozen=True)
+class Test:
+    path: Path
+
+    @property
+    def name(self) -> str:
+        return str(self.path.relative_to(TESTS).with_suffix(""))
+
+    def header(self, key: str, default: str = "") -> str:
+        match = re.search(rf"^# {key}: *(.*)$", self.path.read_text(), re.M)
+        return match[1] if match else default
+
+    def kernels(self, arch: str, full: bool) -> list[Kernel]:
+        variants = self.header("variants", "base").split() + self.header("full").split() * full
+        if self.header("arch", arch) != arch:
+            return []
+        return [Kernel(arch, "poketrace", variant) for variant in variants
+                if (full or (arch, variant) in QUICK_KERNELS)
+                and (arch == "x86" or variant not in X86_ONLY_VARIANTS)]
+
+    def job(self, kernel: Kernel) -> Job:
+        return Job(f"{kernel.arch}/{kernel.variant}/{self.name}",
+                   f"/opt/guest/run-test {self.name}", int(self.header("seconds", "600")))
+
+
+def plan(tests: list[Test], options: Options, report: Report,
+         full: bool) -> list[tuple[Machine, list[Job]]]:
+    groups: dict[Machine, list[Job]] = defaultdict(list)
+    for arch in options.arches:
+        for test in tests:
+            for kernel in test.kernels(arch, full or bool(options.variant)):
+                job = test.job(kernel)
+                if not options.wants(job.name) or options.variant not in ("", kernel.variant):
+                    continue
+                guest_root(arch)
+                machine = Machine(kernel, payload(kernel), test.header("boot"), test.header("qemu"))
+                config = kernel.config
+                missing = [name for name in test.header("needs").split() if config.get(name) != "y"]
+                if missing:
+                    report.skip(job.name, f"the kernel has no CONFIG_{missing[0]}")
+                else:
+                    groups[machine].append(job)
+    boots = [(machine, jobs[start:start + TESTS_PER_BOOT]) for machine, jobs in groups.items()
+             for start in range(0, len(jobs), TESTS_PER_BOOT)]
+    return sorted(boots, key=lambda boot: (boot[0].kernel.variant != "debug", -len(boot[1])))
+
+
+def run_boots(boots: list[tuple[Machine, list[Job]]], report: Report, verbose: bool) -> None:
+    def run_boot(number: int) -> None:
+        machine, jobs = boots[number]
+        share = CACHE / "run" / f"{machine.kernel}-{number}"
+        for outcome in run_jobs(machine, jobs, share):
+            if verbose and outcome.passed:
+                say(outcome.output)
+            report.add(outcome.job.name, outcome.passed, f"{outcome.log}\nlogs: {share}")
+
+    if boots:
+        say(f"running {sum(len(jobs) for _, jobs in boots)} tests in {len(boots)} guests")
+    with ThreadPoolExecutor(JOBS) as pool:
+        list(pool.map(run_boot, range(len(boots))))
+
+
+def find(stress: bool) -> list[Test]:
+    return [Test(path) for path in sorted(TESTS.glob("*/*.sh"))
+            if (path.parent.name == "stress") == stress]
+
+
+def run_quick(options: Options, report: Report) -> None:
+    run_boots(plan(find(stress=False), options, report, full=False), report, verbose=False)
+
+
+def run_full(options: Options, report: Report) -> None:
+    run_boots(plan(find(stress=False), options, report, full=True), report, verbose=False)
+
+
+def run_stress(options: Options, report: Report) -> None:
+    run_boots(plan(find(stress=True), options, report, full=True), report, verbose=True)

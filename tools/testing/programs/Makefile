@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0
+
+CFLAGS := -O2 -Wall -Wextra -Wno-unused-parameter -Werror -D_GNU_SOURCE
+STATIC := reads put timeline replay function_event listen workload
+
+all: $(addprefix bin/,$(STATIC) $(if $(filter x86,$(GUEST)),bpf_client))
+
+bin/replay: ring.c text_copy.c
+bin/listen bin/function_event: ring.c
+bin/replay bin/timeline: symbols.c
+
+bin/bpf_client: bpf_client.c $(wildcard *.h)
+	@mkdir -p bin
+	$(CC) $(CFLAGS) -o $@ $< -lbpf
+
+bin/%: %.c $(wildcard *.h)
+	@mkdir -p bin
+	$(CC) $(CFLAGS) -static -o $@ $(filter %.c,$^)

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * BPF programs that count their calls, loaded through libbpf.
+ *
+ * bpf_client count KIND FUNCTION COMMAND: prints the calls seen while COMMAND runs.
+ *	KIND is fentry, fexit or multi; for multi, FUNCTION is a list with commas.
+ * bpf_client time KIND N: times attaching to, and detaching from, the first N
+ *	usable functions named on standard input.
+ */
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+
+#include "util.h"
+
+#define MAX_FUNCTIONS 5000
+
+static int counter;
+
+static int load_counter(enum bpf_prog_type type, enum bpf_attach_type attach, int btf_id)
+{
+	const struct bpf_insn code[] = {
+		/* r1 = &counter[0] */
+		{ BPF_LD | BPF_DW | BPF_IMM, BPF_REG_1, BPF_PSEUDO_MAP_VALUE, 0, counter },
+		{},
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0, 0, 0, 1 },
+		{ BPF_STX | BPF_DW | BPF_ATOMIC, BPF_REG_1, BPF_REG_0, 0, BPF_ADD },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0, 0, 0, 0 },
+		{ BPF_JMP | BPF_EXIT, 0, 0, 0, 0 },
+	};
+	LIBBPF_OPTS(bpf_prog_load_opts, opts, .expected_attach_type = attach,
+		    .attach_btf_id = btf_id);
+
+	return bpf_prog_load(type, "counter", "GPL", code, sizeof(code) / sizeof(*code), &opts);
+}
+
+static int load_tracing(enum bpf_attach_type attach, const char *function)
+{
+	static struct btf *btf;
+	int id;
+
+	btf = btf ?: btf__load_vmlinux_btf();
+	if (!btf)
+		err(1, "the kernel's BTF");
+	id = btf__find_by_name_kind(btf, function, BTF_KIND_FUNC);
+	return id < 0 ? id : load_counter(BPF_PROG_TYPE_TRACING, attach, id);
+}
+
+static int attach_multi(int program, const char **functions, int nr)
+{
+	LIBBPF_OPTS(bpf_link_create_opts, opts, .kprobe_multi.syms = functions,
+		    .kprobe_multi.cnt = nr);
+
+	return must(bpf_link_create(program, 0, BPF_TRACE_KPROBE_MULTI, &opts));
+}
+
+static int load_multi(void)
+{
+	return must(load_counter(BPF_PROG_TYPE_KPROBE, BPF_TRACE_KPROBE_MULTI, 0));
+}
+
+static void count(const char *kind, char *list, const char *command)
+{
+	enum bpf_attach_type attach = strcmp(kind, "fexit") ? BPF_TRACE_FENTRY : BPF_TRACE_FEXIT;
+	const char *functions[8];
+	int key = 0, nr = 0, link;
+	long calls;
+
+	while (list && nr < 8)
+		functions[nr++] = strsep(&list, ",");
+	if (!strcmp(kind, "multi"))
+		link = attach_multi(load_multi(), functions, nr);
+	else
+		link = must(bpf_link_create(must(load_tracing(attach, *functions)), 0, attach, NULL));
+	expect("the command", system(command), 0);
+	close(link);
+	must(bpf_map_lookup_elem(counter, &key, &calls));
+	printf("%ld\n", calls);
+}
+
+static void time_links(bool multi, int wanted)
+{
+	static const char *functions[MAX_FUNCTIONS];
+	static int programs[MAX_FUNCTIONS], links[MAX_FUNCTIONS];
+	uint64_t start, attached;
+	char name[512];
+	int nr = 0;
+
+	while (nr < wanted && nr < MAX_FUNCTIONS && scanf("%511s", name) == 1) {
+		functions[nr] = strdup(name);
+		programs[nr] = multi ? 0 : load_tracing(BPF_TRACE_FENTRY, name);
+		nr += programs[nr] >= 0;
+	}
+	expect("usable functions", nr, wanted);
+	if (multi)
+		programs[0] = load_multi();
+
+	start = now_ns();
+	for (int i = 0; i < (multi ? 1 : nr); i++)
+		links[i] = multi ? attach_multi(programs[0], functions, nr) :
+				   must(bpf_link_create(programs[i], 0, BPF_TRACE_FENTRY, NULL));
+	attached = now_ns();
+	for (int i = 0; i < (multi ? 1 : nr); i++)
+		close(links[i]);
+	printf("figure %s_attach %lu\n", multi ? "multi" : "fentry", attached - start);
+	printf("figure %s_detach %lu\n", multi ? "multi" : "fentry", now_ns() - attached);
+}
+
+int main(int argc, char **argv)
+{
+	counter = must(bpf_map_create(BPF_MAP_TYPE_ARRAY, "calls", sizeof(int), sizeof(long), 1,
+				      NULL));
+	if (argc == 5 && !strcmp(argv[1], "count"))
+		count(argv[2], argv[3], argv[4]);
+	else if (argc == 4 && !strcmp(argv[1], "time"))
+		time_links(!strcmp(argv[2], "multi"), atoi(argv[3]));
+	else
+		errx(2, "usage: bpf_client count KIND FUNCTION COMMAND | time KIND N");
+	return 0;
+}

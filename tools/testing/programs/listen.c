@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * listen starts N: with N trampolines alive, starts events in every way there is.
+ * listen end COMMAND: expects to hear the end of the one trampoline that COMMAND frees.
+ * listen nobody: prints how many records an unprivileged user's events get.
+ */
+#include <sys/prctl.h>
+
+#include "ring.h"
+
+#define RING_BYTES (256 << 10)
+
+static struct ring open_ring(struct perf_event_attr attr, pid_t pid, int cpu)
+{
+	return map_ring(must(perf_open(&attr, pid, cpu, -1)), RING_BYTES);
+}
+
+static void expect_heard(const char *when, struct ring *ring, long symbols, long pokes,
+			 bool ending)
+{
+	struct records records = {};
+
+	drain_ring(ring, &records);
+	for (const struct record *at = records.at; at < records.at + records.nr; at++) {
+		if (at->is_symbol)
+			symbols -= at->is_trampoline && at->unregisters == ending;
+		else
+			pokes -= !(ending ? at->new_len : at->old_len);
+	}
+	if (symbols || pokes)
+		errx(1, "%s: %ld symbols and %ld pokes too few", when, symbols, pokes);
+}
+
+static void start_by_exec(long nr)
+{
+	struct perf_event_attr attr = listener_attr();
+	struct ring ring;
+	int go[2];
+	pid_t child;
+	char byte;
+
+	must(pipe(go));
+	child = must(fork());
+	if (!child) {
+		must(read(go[0], &byte, 1));
+		must(execlp("reads", "reads", "0", NULL));
+	}
+	attr.enable_on_exec = 1;
+	ring = open_ring(attr, child, -1);
+	expect_heard("before exec", &ring, 0, 0, false);
+	must(write(go[1], "", 1));
+	await_child(child);
+	expect_heard("exec", &ring, nr, nr, false);
+}
+
+static void start_in_every_way(long nr)
+{
+	struct perf_event_attr disabled = listener_attr(), enabled = disabled, attr;
+	struct ring bystander, ring;
+
+	enabled.disabled = 0;
+	bystander = open_ring(enabled, -1, 0);
+	expect_heard("mmap", &bystander, nr, nr, false);
+
+	ring = open_ring(disabled, -1, sysconf(_SC_NPROCESSORS_ONLN) - 1);
+	expect_heard("disabled", &ring, 0, 0, false);
+	must(ioctl(ring.fd, PERF_EVENT_IOC_ENABLE, 0));
+	expect_heard("enable", &ring, nr, nr, false);
+	must(ioctl(ring.fd, PERF_EVENT_IOC_ENABLE, 0));
+	expect_heard("enable again", &ring, 0, 0, false);
+
+	ring = open_ring(disabled, 0, -1);
+	must(prctl(PR_TASK_PERF_EVENTS_ENABLE));
+	expect_heard("prctl", &ring, nr, nr, false);
+
+	attr = enabled;
+	attr.ksymbol = 0;
+	ring = open_ring(attr, -1, 0);
+	expect_heard("only text pokes", &ring, 0, nr, false);
+	attr = enabled;
+	attr.text_poke = 0;
+	must(ioctl(must(perf_open(&attr, -1, 0, -1)), PERF_EVENT_IOC_SET_OUTPUT, ring.fd));
+	expect_heard("only symbols, by SET_OUTPUT", &ring, nr, 0, false);
+
+	start_by_exec(nr);
+	expect_heard("the others starting", &bystander, 0, 0, false);
+}
+
+/* A worker frees the trampoline, so perf itself would tell this task nothing. */
+static void hear_end(const char *command)
+{
+	struct perf_event_attr attr = listener_attr();
+	struct ring ring;
+
+	attr.disabled = 0;
+	ring = open_ring(attr, 0, -1);
+	expect("the command", system(command), 0);
+	await_frees();
+	expect_heard("the end", &ring, 1, 1, true);
+}
+
+static void count_as_nobody(void)
+{
+	struct perf_event_attr attr = listener_attr();
+	struct records records = {};
+
+	must(setgid(65534));
+	must(setuid(65534));
+	attr.disabled = 0;
+	attr.exclude_kernel = 1;
+	for (int text_poke = 0; text_poke < 2; text_poke++) {
+		struct ring ring;
+		int fd;
+
+		attr.text_poke = text_poke;
+		attr.ksymbol = !text_poke;
+		fd = perf_open(&attr, 0, -1, -1);
+		if (fd < 0 && errno == EACCES)
+			continue;
+		ring = map_ring(must(fd), getpagesize());
+		drain_ring(&ring, &records);
+		close_ring(&ring);
+	}
+	printf("%zu\n", records.nr);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc == 3 && !strcmp(argv[1], "starts"))
+		start_in_every_way(atoi(argv[2]));
+	else if (argc == 3 && !strcmp(argv[1], "end"))
+		hear_end(argv[2]);
+	else if (argc == 2 && !strcmp(argv[1], "nobody"))
+		count_as_nobody();
+	else
+		errx(2, "usage: listen starts N | end COMMAND | nobody");
+	return 0;
+}

@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A copy of kernel text that only perf's records change. */
+#include <elf.h>
+#include <search.h>
+
+#include "symbols.h"
+#include "text_copy.h"
+
+enum kind {
+	/* Copied at the start. */
+	TEXT,
+	TRAMPOLINE,
+	/* BPF images and kprobe slots, whose bytes nobody records. */
+	FOREIGN,
+	/* In a module loaded later: known from its first record on. */
+	INSTRUCTION,
+};
+
+struct region {
+	uint64_t start;
+	size_t len;
+	enum kind kind;
+	uint8_t *bytes;
+	uint8_t *final;
+};
+
+unsigned long nr_errors, nr_births, nr_deaths;
+static void *regions;
+
+static void complain(const char *problem, uint64_t addr)
+{
+	const struct symbol *near = symbol_at(addr);
+
+	if (nr_errors++ < 10)
+		printf("replay: %s at %lx (%s+%#lx)\n", problem, addr, near->name, addr - near->addr);
+}
+
+/* Regions that overlap are equal. */
+static int by_range(const void *a, const void *b)
+{
+	const struct region *left = a, *right = b;
+
+	return (left->start >= right->start + right->len) - (left->start + left->len <= right->start);
+}
+
+static struct region *find_region(uint64_t start, size_t len)
+{
+	struct region key = { .start = start, .len = len };
+	struct region **found = tfind(&key, &regions, by_range);
+
+	return found ? *found : NULL;
+}
+
+static struct region *add_region(uint64_t start, size_t len, enum kind kind)
+{
+	struct region *region;
+
+	/* Addresses are reused; a module's text goes without a record. */
+	while ((region = find_region(start, len))) {
+		if (region->kind == TRAMPOLINE)
+			complain("a trampoline's memory is reused before its end", start);
+		tdelete(region, &regions, by_range);
+	}
+	region = grown(NULL, sizeof(*region));
+	*region = (struct region) { .start = start, .len = len, .kind = kind };
+	tsearch(region, &regions, by_range);
+	return region;
+}
+
+static uint8_t *read_kernel(uint64_t addr, size_t len)
+{
+	static Elf64_Phdr segments[64];
+	static Elf64_Ehdr header;
+	static int fd;
+	uint8_t *bytes = grown(NULL, len);
+
+	if (!fd) {
+		fd = must(open("/proc/kcore", O_RDONLY));
+		must(read(fd, &header, sizeof(header)));
+		must(pread(fd, segments, sizeof(segments), header.e_phoff));
+	}
+	for (const Elf64_Phdr *at = segments; at < segments + header.e_phnum; at++) {
+		if (at->p_type == PT_LOAD && addr - at->p_vaddr < at->p_memsz) {
+			expect("reading /proc/kcore",
+			       pread(fd, bytes, len, at->p_offset + addr - at->p_vaddr), len);
+			return bytes;
+		}
+	}
+	errx(1, "/proc/kcore does not cover %lx", addr);
+}
+
+static void copy_region(uint64_t start, uint64_t end)
+{
+	add_region(start, end - start, TEXT)->bytes = read_kernel(start, end - start);
+}
+
+void copy_text(void)
+{
+	load_symbols("/proc/kallsyms");
+	copy_region(symbol_address("_stext"), symbol_address("_etext"));
+
+	for (size_t first = 0, last; first < nr_symbols; first = last + 1) {
+		const char *module = symbols[first].module;
+		uint64_t start = symbols[first].addr;
+
+		last = first;
+		if (!strcmp(module, "__builtin__kprobes"))
+			add_region(start, getpagesize(), FOREIGN);
+		if (!*module || !strcmp(module, "bpf") || !strncmp(module, "__builtin__", 11))
+			continue;
+		while (last + 1 < nr_symbols && !strcmp(symbols[last + 1].module, module) &&
+		       symbols[last + 1].addr - symbols[last].addr < (size_t)getpagesize())
+			last++;
+		/* To the end of the last function's page, which has powerpc's veneers too. */
+		copy_region(start, (symbols[last].addr | (getpagesize() - 1)) + 1);
+	}
+}
+
+static void apply_symbol(const struct record *record)
+{
+	struct region *region = find_region(record->addr, 1);
+	bool known = region && region->kind == TRAMPOLINE && region->start == record->addr;
+
+	if (!record->unregisters) {
+		/* The event on each CPU is told of the same older trampolines. */
+		if (!known)
+			add_region(record->addr, record->len,
+				   record->is_trampoline ? TRAMPOLINE : FOREIGN);
+		else if (region->len != record->len)
+			complain("a trampoline changes its size", record->addr);
+		return;
+	}
+	if (record->is_trampoline && (!known || region->bytes))
+		complain("a trampoline's symbol goes before its bytes", record->addr);
+	if (region)
+		tdelete(region, &regions, by_range);
+}
+
+static void apply_birth_or_death(struct region *region, const struct record *record)
+{
+	const uint8_t *bytes = record->old_len ? record->old_bytes : record->new_bytes;
+	size_t len = record->old_len + record->new_len;
+
+	if (!region || region->kind != TRAMPOLINE || region->start != record->addr ||
+	    region->len != len) {
+		complain("bytes come or go outside a trampoline", record->addr);
+	} else if (record->new_len && !region->bytes) {
+		region->bytes = memcpy(grown(NULL, len), bytes, len);
+		nr_births++;
+	} else if (!region->bytes || memcmp(region->bytes, bytes, len)) {
+		complain("a trampoline's bytes differ", record->addr);
+	} else if (record->old_len) {
+		region->bytes = NULL;
+		nr_deaths++;
+	}
+}
+
+/* A module's sites are made NOPs as it loads: that says that the memory is new. */
+static bool starts_afresh(const struct region *region, const struct record *record)
+{
+	if (!region)
+		return true;
+	if (region->kind != INSTRUCTION)
+		return false;
+	if (region->start != record->addr || region->len != record->old_len)
+		return true;
+	return record->old_len != SITE_BYTES ||
+	       (!call_target(record->addr, region->bytes) &&
+		call_target(record->addr, record->old_bytes));
+}
+
+void apply_record(const struct record *record, bool copy_may_have_it)
+{
+	struct region *region = find_region(record->addr, 1);
+	uint8_t *copy;
+
+	if (record->is_symbol)
+		return apply_symbol(record);
+	if (region && region->kind == FOREIGN)
+		return;
+	if (!record->old_len || !record->new_len)
+		return apply_birth_or_death(region, record);
+
+	if (starts_afresh(region, record)) {
+		region = add_region(record->addr, record->old_len, INSTRUCTION);
+		region->bytes = memcpy(grown(NULL, region->len), record->old_bytes, region->len);
+	}
+	if (!region->bytes || record->old_len != record->new_len ||
+	    record->addr + record->new_len > region->start + region->len)
+		return complain("a poke has no place", record->addr);
+
+	copy = region->bytes + (record->addr - region->start);
+	if (!(copy_may_have_it && region->kind == TEXT) &&
+	    memcmp(copy, record->old_bytes, record->old_len))
+		complain("old bytes differ", record->addr);
+	memcpy(copy, record->new_bytes, record->new_len);
+}
+
+static void read_final(const void *node, VISIT visit, int depth)
+{
+	struct region *region = *(struct region **)node;
+
+	if ((visit == postorder || visit == leaf) && region->kind != FOREIGN) {
+		free(region->final);
+		region->final = read_kernel(region->start, region->len);
+	}
+}
+
+void read_final_text(void)
+{
+	twalk(regions, read_final);
+}
+
+static void compare_region(const void *node, VISIT visit, int depth)
+{
+	struct region *region = *(struct region **)node;
+
+	if ((visit != postorder && visit != leaf) || region->kind == FOREIGN)
+		return;
+	if (!region->bytes)
+		return complain("a trampoline has no bytes", region->start);
+	/* Its module may have gone, but then the site was a NOP again. */
+	if (region->kind == INSTRUCTION &&
+	    (region->len != SITE_BYTES || !call_target(region->start, region->bytes)))
+		return;
+	if (!memcmp(region->bytes, region->final, region->len))
+		return;
+	for (size_t i = 0; i < region->len; i++) {
+		if (region->bytes[i] != region->final[i])
+			complain("memory differs", region->start + i);
+	}
+}
+
+void compare_text(void)
+{
+	twalk(regions, compare_region);
+	expect("trampolines that the records leave alive", nr_births - nr_deaths,
+	       engine_state("trampolines"));
+}

@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0
+# libbpf's fentry, fexit and kprobe.multi count exactly, also on a patched function.
+# arch: x86
+patch=/sys/kernel/livepatch/pt_livepatch
+patch_on="insmod /opt/modules/pt_livepatch.ko
+	until grep -qx 0 $patch/transition; do sleep 0.1; done"
+patch_off="echo 0 >$patch/enabled
+	until rmmod pt_livepatch 2>/dev/null; do sleep 0.1; done"
+read_cmdline='read -r line </proc/cmdline'
+
+programs() {
+	is fentry "$(bpf_client count fentry read_zero 'reads 11')" 11
+	is "fexit around fentry" \
+		"$(bpf_client count fexit read_zero "bpf_client count fentry read_zero 'reads 12'" | xargs)" \
+		"12 12"
+	is multi "$(bpf_client count multi read_zero,write_null 'reads 13; echo >/dev/null')" 14
+
+	is "BPF first" "$(bpf_client count fexit cmdline_proc_show \
+		"$patch_on; cat /proc/cmdline; $patch_off; grep -c root= /proc/cmdline" | xargs)" \
+		"patched 1 2"
+	sh -c "$patch_on"
+	is "the patch first" "$(bpf_client count fexit cmdline_proc_show \
+		"cat /proc/cmdline; $patch_off; $read_cmdline" | xargs)" "patched 2"
+}
+
+load pt_target
+replayed programs

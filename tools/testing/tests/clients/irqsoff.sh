@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: GPL-2.0
+# The tracers of latency with interrupts or preemption off record functions.
+# variants: debug
+echo '_raw_spin_*' >"$T/set_ftrace_filter"
+for tracer in irqsoff preemptoff; do
+	echo $tracer >"$T/current_tracer"
+	until grep -q '_raw_spin.* <-' "$T/trace"; do
+		echo 0 >"$T/tracing_max_latency"
+		reads 1
+	done
+	has "$T/trace" "^# tracer: $tracer"
+done

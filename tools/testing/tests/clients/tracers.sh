@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0
+# The profiler, the stack tracer and the wakeup tracer.
+# full: plain bare
+tracers() {
+	echo read_zero >"$T/set_ftrace_filter"
+	echo 1 >"$T/function_profile_enabled"
+	reads 12
+	echo 0 >"$T/function_profile_enabled"
+	reads 5
+	is "the profiler" \
+		"$(cat "$T"/trace_stat/function* | awk '/read_zero/ { n += $2 } END { print n }')" 12
+
+	echo read_zero >"$T/stack_trace_filter"
+	echo 0 >"$T/stack_max_size"
+	echo 1 >/proc/sys/kernel/stack_tracer_enabled
+	reads 1
+	echo 0 >/proc/sys/kernel/stack_tracer_enabled
+	has "$T/stack_trace" read_zero
+	has "$T/stack_trace" 'ksys_read'
+
+	echo '*schedule*' >"$T/set_ftrace_filter"
+	echo wakeup >"$T/current_tracer"
+	await grep -q 'schedule.* <-' "$T/trace"
+	echo nop >"$T/current_tracer"
+}
+
+replayed tracers

@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0
+# Sites follow modules as they load, fail to load and unload.
+# variants: base debug
+come_and_go() {
+	echo ':mod:pt_late' >"$T/set_ftrace_filter"
+	is "a deferred pattern" "$(cat "$T/set_ftrace_filter")" '*:mod:pt_late'
+	echo function >"$T/current_tracer"
+	is "nothing is traced meanwhile" "$(state sites_on_trampolines)" 0
+	load pt_late
+	is "calls from init" "$(count "$T/trace" 'pt_late_work <-pt_late_init')" 3
+	is "the freed init function keeps its name" "$(count "$T/trace" ' pt_late_init <-')" 1
+	is "the filter" "$(words "$T/set_ftrace_filter")" "pt_late_work [pt_late] pt_twin [pt_late]"
+	ops "new 0" "filter 0 pt_late_work" "register 0"
+	rmmod pt_late
+	is "the call from exit" "$(hits 0)" 1
+	is "emptied filters trace nothing" "$(state sites_on_trampolines)" 0
+	load pt_late
+	is "a new copy inherits nothing" "$(hits 0) $(state sites_on_trampolines)" "0 0"
+	rmmod pt_late
+
+	echo nop >"$T/current_tracer"
+	echo 'pt_twin:mod:pt_late' >"$T/set_ftrace_notrace"
+	: >"$T/set_ftrace_filter"
+	echo function >"$T/current_tracer"
+	load pt_late
+	has "$T/enabled_functions" '^pt_late_work '
+	lacks "$T/enabled_functions" '^pt_twin \[pt_late'
+	rmmod pt_late
+	! load pt_late refuse=1 2>/dev/null || fail "the module was to refuse"
+	echo nop >"$T/current_tracer"
+	is "sites" "$(state sites)" "$sites"
+}
+
+load_ops
+sites=$(state sites)
+replayed come_and_go

@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-2.0
+# Debian's perf sees each step of a trampoline's life, in order.
+# full: plain
+/opt/guest/record-life
+cat timeline
+is "traced calls" "$(count trace 'read_zero <-')" 2
+sed -E 's/^.* ms  //; s/ +/ /g; s/ at [0-9a-f]+//; s/, [0-9]+ bytes//; s/\+0x[0-9a-f]+//' timeline |
+	grep -v '^TEXT_POKE poketrace_kernel_veneers' | sed -E 's/(NOP -> CALL) .*/\1/' >got
+cat >expected <<-END
+	KSYMBOL register ftrace_trampoline
+	TEXT_POKE NULL -> trampoline
+	TEXT_POKE write_null: NOP -> CALL
+	TEXT_POKE read_zero: NOP -> CALL
+	TEXT_POKE trampoline: CALL -> CALL (function_trace_call -> call_by_pid)
+	TEXT_POKE write_null: CALL -> NOP
+	TEXT_POKE read_zero: CALL -> NOP
+	TEXT_POKE trampoline: CALL -> CALL (call_by_pid -> ftrace_stub)
+	TEXT_POKE trampoline -> NULL, as last recorded
+	KSYMBOL unregister ftrace_trampoline
+END
+# The compiler decides which of the two functions comes first.
+alike='s/write_null|read_zero/SITE/'
+is "the timeline" "$(sed -E "$alike" got)" "$(sed -E "$alike" expected)"
+is "the sites" "$(sort got)" "$(sort expected)"

@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-2.0
+# 10,000 attach and detach cycles under load, hotplug, modules, perf, kprobes and livepatch.
+# qemu: -smp 3
+# variants: base debug
+# seconds: 7200
+patch=/sys/kernel/livepatch/pt_livepatch
+
+# repeat NAME: runs a function until the cycles are done, and at least once.
+repeat() {
+	(
+		rounds=0
+		until [ $rounds -gt 0 ] && [ -e stop ]; do
+			"$1"
+			rounds=$((rounds + 1))
+			usleep 300000
+		done
+		echo "$1: $rounds rounds"
+	) &
+	workers="$workers $!"
+}
+
+hotplug() {
+	echo 1 >/sys/devices/system/cpu/cpu2/online
+	taskset 4 reads 200
+	echo 0 >/sys/devices/system/cpu/cpu2/online
+}
+
+modules() {
+	echo pt_target_a :mod:pt_late >"$T/set_ftrace_filter"
+	load pt_late
+	rmmod pt_late
+}
+
+perf_events() {
+	function_event overlapping
+}
+
+kprobes() {
+	echo 1 >"$T/events/kprobes/enable"
+	echo 0 >"$T/events/kprobes/enable"
+}
+
+livepatch() {
+	load pt_livepatch
+	await grep -qx 0 $patch/transition
+	echo 0 >$patch/enabled
+	await rmmod pt_livepatch 2>/dev/null
+}
+
+cycles() {
+	workers=
+	for worker in hotplug modules perf_events kprobes livepatch; do
+		repeat $worker
+	done
+	for _ in $(seq 20); do
+		race churn 500
+	done
+	touch stop
+	for worker in $workers; do
+		wait "$worker" || fail "a worker failed"
+	done
+}
+
+# perf's events do not survive hotplug, so whatever patches stays off the CPU that comes and goes.
+echo 0 >/sys/devices/system/cpu/cpu2/online
+echo 3 >/sys/devices/virtual/workqueue/cpumask
+taskset -p 3 $$ >/dev/null
+load pt_target
+load pt_race
+echo 'p pt_target_a' >"$T/kprobe_events"
+echo pt_target_a >"$T/set_ftrace_filter"
+echo function >"$T/current_tracer"
+replayed cycles
+dmesg | awk '/pt_race: .* cycles/ { cycles += $(NF - 5); calls += $(NF - 3) }
+	END { print cycles " cycles, " calls " calls, none missed" }'
+
+reset_tracing
+await state_is pending_frees 0
+is "trampolines" "$(state trampolines)" 0
+if [ -e /sys/kernel/debug/kmemleak ]; then
+	# An object has to look the same in two scans, and be five seconds old.
+	echo scan >/sys/kernel/debug/kmemleak
+	sleep 6
+	echo scan >/sys/kernel/debug/kmemleak
+	is "leaks" "$(cat /sys/kernel/debug/kmemleak)" ""
+fi
