@@ -16,7 +16,7 @@
 #include "symbol.h"
 #include "transaction.h"
 
-/* The compiler's table, which may hold zeros for discarded code. */
+/* The compiler's table. For discarded code it holds zeros, which KASLR may have moved. */
 struct site_table {
 	unsigned long *ips;
 	unsigned int nr;
@@ -45,8 +45,10 @@ static void prepare_sites(const struct site_table *table)
 		}
 	}
 	for (unsigned int i = 0; i < table->nr; i++) {
-		if (table->ips[i])
-			make_nop(table->ips[i]);
+		unsigned long ip = table->ips[i];
+
+		if (table->mod ? within_module(ip, table->mod) : core_kernel_text(ip))
+			make_nop(ip);
 	}
 }
 

@@ -156,6 +156,8 @@ int register_ftrace_function_probe(char *glob, struct trace_array *tr,
 		if (!probe)
 			return -ENOMEM;
 		probe->ops.func = call_probe;
+		/* The stacktrace command skips the frame of this guard. */
+		probe->ops.flags = FTRACE_OPS_FL_RECURSION;
 		probe->tr = tr;
 		probe->kind = ops;
 		poketrace_ops_init(&probe->ops);

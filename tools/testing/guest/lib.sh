@@ -45,9 +45,11 @@ state() {
 	sed -n "s/^$1: //p" "$T/poketrace_state"
 }
 
-# Waits for a command to succeed. The harness's time limit ends a wait that is in vain.
+# Waits for a command to succeed, for at least two minutes of the guest's time.
 await() {
+	tries=2400
 	until "$@"; do
+		[ $((tries -= 1)) -gt 0 ] || fail "waited in vain for: $*"
 		usleep 50000
 	done
 }
@@ -60,6 +62,17 @@ load() {
 	module=$1
 	shift
 	insmod "/opt/modules/$module.ko" "$@"
+}
+
+# disassemble HEX_ADDRESS LENGTH. The shell's numbers are signed, so add to the lower half.
+disassemble() {
+	objdump -d --start-address="0x$1" \
+		--stop-address="$(printf '0x%s%08x' "${1%????????}" $((0x${1#????????} + $2)))" /proc/kcore
+}
+
+disassemble_trampoline() {
+	# shellcheck disable=SC2046
+	disassemble $(sed -n 's/^trampoline: \([0-9a-f]*\) size=\([0-9]*\).*/\1 \2/p' "$T/poketrace_state")
 }
 
 # The words of a file, sorted, on one line.
@@ -100,11 +113,13 @@ race() {
 # replayed FUNCTION: runs a shell function while the replay checker watches.
 replayed() {
 	mkfifo go finished
-	replay sh -c 'echo >go; read -r _ <finished' &
+	# Opened both ways, a FIFO does not block, and so no signal can interrupt the open.
+	exec 8<>go 9<>finished
+	replay sh -c 'echo >&8; read -r _ <&9' || { echo >&8; exit 1; } &
 	checker=$!
-	read -r _ <go
+	read -r _ <&8
 	"$@"
-	echo >finished
+	echo >&9
 	wait "$checker" || fail "replay is not exact"
 	rm go finished
 }

@@ -1,1 +1,118 @@
-def run(*a): pass
+# SPDX-License-Identifier: GPL-2.0
+"""Runs the same benchmark on both engines, and prints each figure with its ratio."""
+
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+from . import chart
+from .figures import CHARTED, ROWS, Row
+from .guest import Job, Machine, run_jobs
+from .kernel import ENGINES, Kernel
+from .options import Options
+from .payload import payload
+from .rootfs import guest_root
+from .steps import CACHE, JOBS, StepError, say
+
+Figures = dict[str, int]
+
+# One CPU, where a nanosecond is an instruction and a sleep takes no host time.
+COUNTING = {"clock": "-icount shift=0,sleep=off", "qemu": "-smp 1", "boot": "nokaslr nosoftlockup"}
+THREADED = {"clock": "-accel tcg,thread=multi"}
+GROUPS = ("boot", "api", "files", "perf_event", "clients")
+# Stock has no state file, and would take hours to load the large module.
+OWN_GROUPS = ("call_path", "growth")
+
+
+def measure(machine: Machine, groups: list[str]) -> Figures:
+    figures = {}
+    jobs = [Job(group, f"/opt/guest/run-bench {group}", 3600) for group in groups]
+    for outcome in run_jobs(machine, jobs, CACHE / "run" / f"{machine.kernel}-bench"):
+        if not outcome.passed:
+            raise StepError(f"{machine.kernel} {outcome.job.name}:\n{outcome.log}")
+        say(f"{machine.kernel}: measured {outcome.job.name}")
+        figures |= {name: int(value)
+                    for name, value in re.findall(r"^figure (\S+) (-?\d+)$", outcome.output, re.M)}
+    return figures
+
+
+def measure_all(options: Options) -> dict[Kernel, Figures]:
+    kernels = [Kernel(arch, engine) for engine in reversed(ENGINES) for arch in options.arches]
+    for kernel in kernels:
+        guest_root(kernel.arch)
+        payload(kernel, "bench")
+
+    def count(kernel: Kernel) -> Figures:
+        groups = GROUPS + OWN_GROUPS * (kernel.engine != "stock")
+        return measure(Machine(kernel, payload(kernel, "bench"), **COUNTING),
+                       [group for group in groups if options.wants(f"{kernel}/{group}")])
+
+    with ThreadPoolExecutor(JOBS) as pool:
+        results = dict(zip(kernels, pool.map(count, kernels)))
+    # The wall clock needs the host to itself.
+    for kernel in kernels:
+        if options.wants(f"{kernel}/threads"):
+            results[kernel] |= measure(Machine(kernel, payload(kernel, "bench"), **THREADED),
+                                       ["threads"])
+    return results
+
+
+def pretty(value: float | None, unit: str) -> str:
+    if value is None:
+        return "-"
+    scales = {"time": ((1e9, " s"), (1e6, " ms"), (1e3, " us")), "count": (),
+              "instructions": ((1e6, " M"), (1e4, ""))}[unit]
+    for scale, suffix in scales:
+        if value >= scale and suffix:
+            return f"{value / scale:,.{0 if value >= 100 * scale else 1}f}{suffix}"
+    return f"{value:,}"
+
+
+def pretty_ratio(ratio: float) -> str:
+    return f"{ratio:,.{0 if ratio >= 100 else 1 if ratio >= 2 else 3}f}x"
+
+
+def judge(row: Row, arch: str, stock: Figures, ours: Figures) -> str:
+    target, value = row.target(arch), ours[row.figure]
+    if isinstance(target, str):
+        factor, _, other = target.removeprefix("<=").partition("*")
+        if other and other not in ours:
+            return ""
+        met = value <= float(factor) * ours.get(other, 1)
+        wording = f"{value / ours[other]:.2f} of {factor} times" if other else f"at most {factor}"
+    elif target and row.figure in stock:
+        met, wording = stock[row.figure] >= target * value, f"{target:g}x"
+    else:
+        return ""
+    return f"{wording}: {'met' if met else 'MISSED'}"
+
+
+def table(arch: str, stock: Figures, ours: Figures) -> str:
+    lines = [(arch, "stock", "poketrace", "ratio", "target")]
+    for row in (row for row in ROWS if row.figure in ours):
+        theirs, value = stock.get(row.figure), ours[row.figure]
+        lines.append((row.title, pretty(theirs, row.unit), pretty(value, row.unit),
+                      pretty_ratio(theirs / value) if theirs and value else "-",
+                      judge(row, arch, stock, ours)))
+    return "".join(f"{a:44} {b:>10} {c:>10} {d:>8}  {e}".rstrip() + "\n" for a, b, c, d, e in lines)
+
+
+def run(options: Options) -> None:
+    """With T=, the figures that are not measured again stay as the last run left them."""
+    options.out.mkdir(parents=True, exist_ok=True)
+    path = options.out / "bench.json"
+    saved: dict[str, Figures] = {}
+    if path.exists() and (options.only or options.arch):
+        saved = json.loads(path.read_text())
+    for kernel, figures in measure_all(options).items():
+        saved[str(kernel)] = saved.get(str(kernel), {}) | figures
+    path.write_text(json.dumps(saved, indent=1))
+
+    ratios = {}
+    for arch in options.arches:
+        stock, ours = saved[str(Kernel(arch, "stock"))], saved[str(Kernel(arch))]
+        print(f"\n{table(arch, stock, ours)}", end="")
+        ratios[arch] = {row.title: stock[row.figure] / ours[row.figure] for row in CHARTED
+                        if row.figure in stock and ours.get(row.figure)}
+    (options.out / "bench.svg").write_text(chart.draw(ratios))
+    print(f"\nThe chart is {options.out}/bench.svg, and the figures are in {path}.")

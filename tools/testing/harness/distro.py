@@ -1,1 +1,51 @@
-def run(*a): pass
+# SPDX-License-Identifier: GPL-2.0
+"""Compiles the engine and every hooked file with Debian's own configs, and with Clang."""
+
+import lzma
+import re
+from pathlib import Path
+
+import graft
+
+from .kernel import ARCHES, Kernel
+from .options import Options
+from .report import Report
+from .rootfs import extract
+from .steps import CACHE, capture, fresh_folder, step
+
+CONFIGS = {"x86": "config.amd64_none_amd64.xz", "powerpc": "config.ppc64el_none_powerpc64le*.xz"}
+
+
+def debian_config(arch: str) -> str:
+    root = CACHE / "root" / f"{arch}-config"
+    if not root.exists():
+        extract(f"fetching Debian's {ARCHES[arch].debian} config", arch, "linux-config-6.12", root)
+    path = max((root / "usr/src/linux-config-6.12").glob(CONFIGS[arch]))
+    return lzma.decompress(path.read_bytes()).decode()
+
+
+def hooked_objects(arch: str) -> list[str]:
+    return sorted(str(Path(name).with_suffix(".o")) for name in graft.hooked_files(graft.own_hooks())
+                  if name.endswith(".c") and name.startswith(("kernel/", f"arch/{arch}/")))
+
+
+def compile_cleanly(arch: str, compiler: str) -> tuple[bool, str]:
+    kernel = Kernel(arch, "poketrace", f"debian-{compiler}")
+    choice = ["CC=clang"] * (compiler == "clang")
+    (fresh_folder(kernel.folder) / ".config").write_text(debian_config(arch) + "CONFIG_POKETRACE=y\n")
+    step(f"preparing {kernel}", kernel.make(*choice, "olddefconfig", "prepare"))
+    if kernel.config.get("POKETRACE") != "y":
+        return False, "CONFIG_POKETRACE did not take effect"
+
+    hooks_ok, hooks_log = capture(kernel.make(*choice, *hooked_objects(arch)))
+    own_ok, own_log = capture(kernel.make(*choice, "W=1", "kernel/poketrace/",
+                                          f"arch/{arch}/poketrace/"))
+    log = hooks_log + own_log
+    return hooks_ok and own_ok and not re.search(r"\bwarning:", log), log
+
+
+def run(options: Options, report: Report) -> None:
+    for arch, compiler in ("x86", "gcc"), ("x86", "clang"), ("powerpc", "gcc"):
+        name = f"{arch}/debian-{compiler}"
+        if arch in options.arches and options.wants(name):
+            report.add(name, *compile_cleanly(arch, compiler))

@@ -23,12 +23,15 @@ MACHINES = {
                "cap-sbbc=broken,cap-ibs=broken,cap-ccf-assist=off",
 }
 # Without a reliable TSC, x86 can fall back to a clock that ticks only with jiffies.
-CONSOLES = {"x86": "console=ttyS0 tsc=reliable no_timer_check", "powerpc": "console=hvc0"}
+CONSOLES = {"x86": "console=ttyS0 earlycon=uart8250,io,0x3f8 tsc=reliable no_timer_check",
+            "powerpc": "console=hvc0"}
 COMMAND_LINE = ("root=/dev/root rootfstype=9p rootflags=trans=virtio,cache=loose,msize=512000 ro "
                 "init=/init loglevel=5 panic=-1 oops=panic printk.devkmsg=on")
+# The one warning that is let through is about the blank NVRAM that QEMU gives a pseries guest.
 KERNEL_COMPLAINT = re.compile(
-    r"WARNING:|BUG[: ]|Oops|Kernel panic|rcu: INFO|INFO: task|soft lockup|suspicious RCU|"
-    r"general protection|Unable to handle|Unrecoverable|ftrace failed|FAILED!|kmemleak: \d+ new")
+    r"WARNING:(?! nvram)|\bBUG[: ]|Oops|Kernel panic|rcu: INFO|INFO: task|soft lockup|"
+    r"suspicious RCU|general protection|Unable to handle|Unrecoverable|ftrace failed|FAILED!|"
+    r"kmemleak: \d+ new")
 
 
 @dataclass(frozen=True)

@@ -18,14 +18,23 @@ def debian_sources() -> list[Path]:
     return [path for path in candidates if path.exists() and path.stat().st_size][:1]
 
 
+def extract(title: str, arch: str, packages: str, root: Path) -> None:
+    """Needs no privileges, and runs no code of the packages."""
+    shutil.rmtree(root, ignore_errors=True)
+    root.parent.mkdir(parents=True, exist_ok=True)
+    step(title, ["mmdebstrap", "--mode=chrootless", "--variant=extract",
+                 f"--arch={ARCHES[arch].debian}", f"--include={packages}", "bookworm", root,
+                 *debian_sources()])
+
+
 def furnish(root: Path) -> None:
     """What the packages' install scripts would have done, as far as tests need it."""
-    for folder in "proc", "sys", "dev", "tmp", "share":
+    for folder in "proc", "sys", "dev", "tmp", "opt", "share":
         (root / folder).mkdir(exist_ok=True)
     (root / "etc/passwd").write_text("root:x:0:0::/tmp:/bin/sh\nnobody:x:65534:65534::/:/bin/sh\n")
     (root / "etc/group").write_text("root:x:0:\nnogroup:x:65534:\n")
     links = {"usr/bin/awk": "mawk", "bin/stat": "/usr/bin/stat", "bin/mount": "busybox",
-             "bin/umount": "busybox", "bin/usleep": "busybox"}
+             "bin/umount": "busybox", "bin/usleep": "busybox", "bin/which": "busybox"}
     for link, target in links.items():
         if not (root / link).is_symlink() and not (root / link).exists():
             (root / link).symlink_to(target)
@@ -38,12 +47,7 @@ def guest_root(arch: str) -> Path:
     packages = PACKAGES + ",bpftrace" * (arch == "x86")
     stamp = root / ".packages"
     if not stamp.exists() or stamp.read_text() != packages:
-        shutil.rmtree(root, ignore_errors=True)
-        root.parent.mkdir(parents=True, exist_ok=True)
-        step(f"fetching the {arch} guest root",
-             ["mmdebstrap", "--mode=chrootless", "--variant=extract",
-              f"--arch={ARCHES[arch].debian}", f"--include={packages}", "bookworm", root,
-              *debian_sources()])
+        extract(f"fetching the {arch} guest root", arch, packages, root)
         furnish(root)
         stamp.write_text(packages)
     copy_if_changed(TESTING / "guest/init", root / "init")

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
-CFLAGS := -O2 -Wall -Wextra -Wno-unused-parameter -Werror -D_GNU_SOURCE
+CFLAGS := -O2 -Wall -Wextra -Wno-unused-parameter -Werror -D_GNU_SOURCE -D__SANE_USERSPACE_TYPES__
 STATIC := reads put timeline replay function_event listen workload
 
 all: $(addprefix bin/,$(STATIC) $(if $(filter x86,$(GUEST)),bpf_client))
@@ -13,6 +13,6 @@ bin/bpf_client: bpf_client.c $(wildcard *.h)
 	@mkdir -p bin
 	$(CC) $(CFLAGS) -o $@ $< -lbpf
 
-bin/%: %.c $(wildcard *.h)
+bin/%: %.c $(wildcard *.h) Makefile
 	@mkdir -p bin
 	$(CC) $(CFLAGS) -static -o $@ $(filter %.c,$^)

@@ -21,7 +21,7 @@ void load_symbols(const char *kallsyms)
 	while (fgets(line, sizeof(line), file)) {
 		struct symbol symbol = { .addr = strtoull(line, &rest, 16), .type = rest[1] };
 
-		if (!strchr("tTwW", symbol.type))
+		if (!strchr("tTwW", symbol.type) && strcmp(rest + 3, "_etext\n"))
 			continue;
 		symbol.name = strdup(strtok(rest + 3, "\t\n"));
 		symbol.module = strdup(strtok(NULL, "[]\n") ?: "");

@@ -8,6 +8,7 @@
  * workload load NAME MODULE	loads a module
  * workload syscalls NAME	a fixed run of system calls
  * workload perf		the ftrace:function event
+ * workload reset		logs the time since the machine was reset
  */
 #include "util.h"
 
@@ -138,10 +139,24 @@ static void time_perf(void)
 	figure("perf_fork", (now_ns() - start) / FORKS);
 }
 
+/* Under -icount the TSC counts nanoseconds, and the time base runs at 512 MHz. */
+static void log_time_since_reset(void)
+{
+#ifdef __x86_64__
+	uint64_t time = __builtin_ia32_rdtsc();
+#else
+	uint64_t time = __builtin_ppc_get_timebase() * 125 / 64;
+#endif
+
+	dprintf(must(open("/dev/kmsg", O_WRONLY)), "since reset: %lu\n", time);
+}
+
 int main(int argc, char **argv)
 {
 	if (argc == 2 && !strcmp(argv[1], "perf"))
 		time_perf();
+	else if (argc == 2 && !strcmp(argv[1], "reset"))
+		log_time_since_reset();
 	else if (argc == 3 && !strcmp(argv[1], "syscalls"))
 		figure(argv[2], time_syscalls());
 	else if (argc == 4 && !strcmp(argv[1], "write"))

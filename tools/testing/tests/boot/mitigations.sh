@@ -9,16 +9,11 @@ has log 'RETBleed: Mitigation: Stuffing'
 
 load_ops
 ops "new 0" "filter 0 pt_target_a" "register 0"
-objdump_at() {
-	objdump -d --start-address="0x$1" \
-		--stop-address="$(printf '0x%s%08x' "${1%????????}" $((0x${1#????????} + $2)))" /proc/kcore
-}
-# shellcheck disable=SC2046
-objdump_at $(sed -n 's/^trampoline: \([0-9a-f]*\) size=\([0-9]*\).*/\1 \2/p' "$T/poketrace_state") >code
+disassemble_trampoline >code
 is "call depth accounting, for the site's call and the callback's" "$(count code 'sarq +[$]0x5,%gs')" 2
 has code "jmp +0x$(sed -n 's/ . call_depth_return_thunk$//p' /proc/kallsyms)"
 lacks code '\sret|\slock'
-objdump_at "$(sed -n 's/ . ftrace_stub$//p' /proc/kallsyms)" 4 | has - endbr64
+disassemble "$(sed -n 's/ . ftrace_stub$//p' /proc/kallsyms)" 4 | has - endbr64
 ops "free 0"
 rmmod pt_ops pt_target
 

@@ -28,4 +28,11 @@ reads 1
 echo $$ >"$T/set_ftrace_pid"
 reads 1
 echo 0 >"$T/options/function-fork"
-is "stacks with the traced function" "$(grep -A 1 '=> read_zero' "$T/trace" | count - '=> vfs_read')" 2
+echo 0 >"$T/options/func_stack_trace"
+echo read_zero:stacktrace >>"$T/set_ftrace_filter"
+: >"$T/set_ftrace_pid"
+reads 1
+echo '!read_zero:stacktrace' >>"$T/set_ftrace_filter"
+parent=$(sed -n 's/.* read_zero <-//p' "$T/trace" | head -n 1)
+is "stacks with the caller" "$(count "$T/trace" "=> $parent\$")" 3
+lacks "$T/trace" '=> (function_stack_trace_call|call_)'

@@ -17,7 +17,7 @@ same 'read_zero\nwrite_null\nread_zero' 1
 same '\357\273\277read_zero write_null'
 same '\357\273\277# a comment\r\nread_zero\n  # another, vfs_read\nwrite_null' 2
 same 'read_zer? [w]rite_nul[a-z]'
-same 'r*ad_zero *rite_null'
+same 'r*ad_zero w*ite_null *ead_zer*o'
 same 'read_zero vfs_read write_null !vfs_read !vfs_write'
 same "$(grep -nx read_zero "$T/available_filter_functions" | cut -d : -f 1) write_null"
 

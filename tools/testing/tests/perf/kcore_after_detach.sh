@@ -4,7 +4,7 @@ load pt_target
 load pt_race
 race churn 30
 at_least "pending frees" "$(state pending_frees)" 1
-lacks /proc/kallsyms ftrace_trampoline
+lacks /proc/kallsyms " ftrace_trampoline"
 race churn 30
 perf record --quiet --kcore --no-buildid --no-bpf-event --synth=no -e dummy -a -o recording true
 test -s recording/kcore_dir/kcore

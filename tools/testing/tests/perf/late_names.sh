@@ -10,7 +10,7 @@ perf record --quiet --no-buildid --no-bpf-event --synth=no -g --kernel-callchain
 ops "free 0"
 await state_is pending_frees 0
 cp /proc/kallsyms kallsyms
-lacks kallsyms ftrace_trampoline
+lacks kallsyms " ftrace_trampoline"
 
 perf script --kallsyms kallsyms -F ip,sym >samples 2>/dev/null
 is "frames in the trampoline" "$(count samples "${address%????}[0-9a-f]{4} ftrace_trampoline")" 5

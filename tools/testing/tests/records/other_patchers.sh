@@ -4,8 +4,11 @@ probes() {
 	echo 1 >"$T/events/sched/sched_switch/enable"
 	echo 'p:site read_zero' >"$T/kprobe_events"
 	echo 'r:return read_zero' >>"$T/kprobe_events"
-	for offset in $(seq 17 60); do
-		echo "p:inside$offset vfs_read+$offset" | put -a "$T/kprobe_events" >>placed
+	# Far enough apart to be optimised. On x86, those inside an instruction are refused.
+	for function in vfs_read ksys_read do_sys_openat2; do
+		for offset in 20 32 44 56 68 80; do
+			echo "p $function+$offset" | put -a "$T/kprobe_events" >>placed
+		done
 	done
 	has placed ok
 	echo 1 >"$T/events/kprobes/enable"

@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Times the public API, on either engine. Write the name of a group to "run". */
+#include <linux/delay.h>
+#include <linux/ftrace.h>
+#include <linux/kprobes.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+
+#include "pt_bench.h"
+
+#define CALLS		10000
+#define MAX_OPS		1010
+
+#define DEFINE_TARGET(n) static __attribute__((noipa)) void pt_bench_##n(void) { barrier(); }
+#define NAME_TARGET(n) pt_bench_##n,
+
+HUNDRED(DEFINE_TARGET, 1)
+HUNDRED(DEFINE_TARGET, 2)
+
+static void (*const targets[])(void) = { HUNDRED(NAME_TARGET, 1) HUNDRED(NAME_TARGET, 2) };
+
+static struct ftrace_ops *attached[MAX_OPS];
+static unsigned int nr_attached;
+static unsigned long hits;
+static bool broken;
+static char suffix[16];
+
+static notrace void count(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			  struct ftrace_regs *fregs)
+{
+	hits++;
+}
+
+static void figure(const char *name, u64 value)
+{
+	pr_info("figure %s%s %llu\n", name, suffix, value);
+}
+
+/* Lets whatever an earlier step left to a worker finish. */
+static u64 start_quietly(void)
+{
+	msleep(1500);
+	return ktime_get_ns();
+}
+
+/* To every function, if @function is NULL. */
+static void attach(void *function, unsigned long flags)
+{
+	struct ftrace_ops *ops = kzalloc(sizeof(*ops), GFP_KERNEL | __GFP_NOFAIL);
+
+	ops->func = count;
+	ops->flags = flags;
+	broken |= function && ftrace_set_filter_ip(ops, (unsigned long)function, 0, 0);
+	broken |= register_ftrace_function(ops) != 0;
+	attached[nr_attached++] = ops;
+}
+
+static void attach_elsewhere(unsigned int nr)
+{
+	for (unsigned int i = 0; i < nr; i++)
+		attach(targets[1 + i % (ARRAY_SIZE(targets) - 1)], 0);
+}
+
+static void detach(unsigned int nr)
+{
+	while (nr--) {
+		struct ftrace_ops *ops = attached[--nr_attached];
+
+		broken |= unregister_ftrace_function(ops) != 0;
+		ftrace_free_filter(ops);
+		kfree(ops);
+	}
+}
+
+/* A dropped call must not look fast. */
+static u64 cost_of_call(unsigned int callbacks)
+{
+	u64 start, took;
+
+	guard(irqsave)();
+	hits = 0;
+	start = ktime_get_ns();
+	for (int i = 0; i < CALLS; i++)
+		pt_bench_100();
+	took = ktime_get_ns() - start;
+	broken |= hits != callbacks * CALLS;
+	return DIV_ROUND_CLOSEST(took, CALLS);
+}
+
+static void time_calls(void)
+{
+	u64 untraced = cost_of_call(0);
+
+	figure("untraced", untraced);
+	attach(targets[0], FTRACE_OPS_FL_SAVE_REGS);
+	figure("call_regs", cost_of_call(1) - untraced);
+	detach(1);
+	for (unsigned int nr = 1; nr <= 10; nr++) {
+		attach(targets[0], 0);
+		if (nr == 1 || nr == 2 || nr == 10)
+			figure(nr == 1 ? "call_1" : nr == 2 ? "call_2" : "call_10",
+			       cost_of_call(nr) - untraced);
+	}
+	detach(10);
+
+	attach_elsewhere(100);
+	attach(targets[0], 0);
+	figure("call_1_crowded", cost_of_call(1) - untraced);
+	attach(targets[0], 0);
+	figure("call_2_crowded", cost_of_call(2) - untraced);
+	detach(102);
+}
+
+#define TIMED(name, work)				\
+	do {						\
+		u64 start = start_quietly();		\
+							\
+		work;					\
+		figure(name, ktime_get_ns() - start);	\
+	} while (0)
+
+static void time_one(void)
+{
+	u64 untraced = cost_of_call(0);
+
+	TIMED("attach_1", attach(targets[0], 0));
+	figure("call_alone", cost_of_call(1) - untraced);
+	TIMED("detach_1", detach(1));
+}
+
+static void time_hundred(void)
+{
+	TIMED("attach_100", attach_elsewhere(100));
+	hits = 0;
+	for (int i = 1; i <= 100; i++)
+		targets[i]();
+	broken |= hits != 100;
+	TIMED("detach_100", detach(100));
+}
+
+static void time_all(void)
+{
+	TIMED("attach_all", attach(NULL, 0));
+	broken |= !hits;
+	TIMED("detach_all", detach(1));
+}
+
+static int count_probe(struct kprobe *probe, struct pt_regs *regs)
+{
+	hits++;
+	return 0;
+}
+
+static struct kprobe probes[ARRAY_SIZE(targets)];
+
+static void place_probes(bool on)
+{
+	for (int i = 0; i < ARRAY_SIZE(probes); i++) {
+		if (on)
+			broken |= register_kprobe(&probes[i]) != 0;
+		else
+			unregister_kprobe(&probes[i]);
+	}
+}
+
+static void time_kprobes(void)
+{
+	static char names[ARRAY_SIZE(probes)][32];
+
+	for (int i = 0; i < ARRAY_SIZE(probes); i++) {
+		snprintf(names[i], sizeof(names[i]), "pt_bench:pt_bench_%d", 100 + i);
+		probes[i] = (struct kprobe) { .symbol_name = names[i], .pre_handler = count_probe };
+	}
+	TIMED("kprobes_attach", place_probes(true));
+	cost_of_call(1);
+	TIMED("kprobes_detach", place_probes(false));
+}
+
+/* The functions of pt_sites.h, from the site at @first on. */
+static void attach_to_thousand(unsigned long first)
+{
+	for (unsigned int i = 0; i < 1000; i++)
+		attach((void *)first + 16 * i, 0);
+}
+
+/* "GROUP [SUFFIX]", "attach N", "detach N" or "spread ADDRESS". */
+static int run_group(const char *text, const struct kernel_param *param)
+{
+	static const struct {
+		const char *name;
+		void (*run)(void);
+	} groups[] = {
+		{ "calls", time_calls }, { "one", time_one }, { "hundred", time_hundred },
+		{ "all", time_all }, { "kprobes", time_kprobes },
+	};
+	unsigned long addr;
+	unsigned int nr;
+	char name[16];
+
+	*suffix = '\0';
+	if (sscanf(text, "attach %u", &nr) == 1 && nr + nr_attached < MAX_OPS)
+		attach_elsewhere(nr);
+	else if (sscanf(text, "detach %u", &nr) == 1 && nr <= nr_attached)
+		detach(nr);
+	else if (sscanf(text, "spread %lx", &addr) == 1 && !nr_attached)
+		attach_to_thousand(addr);
+	else if (sscanf(text, "%15s %15s", name, suffix) < 1)
+		return -EINVAL;
+
+	for (int i = 0; i < ARRAY_SIZE(groups); i++) {
+		if (str_has_prefix(text, groups[i].name))
+			groups[i].run();
+	}
+	return broken ? -EDOM : 0;
+}
+
+static const struct kernel_param_ops run_ops = { .set = run_group };
+module_param_cb(run, &run_ops, NULL, 0200);
+
+MODULE_DESCRIPTION("poketrace benchmark");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the benchmark reports, and the target for each figure."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Row:
+    """A target is one of:
+
+    a number       stock's cost over ours is at least this
+    "<=N"          our figure is at most N
+    "<=N*figure"   it is at most N times another of our figures
+    """
+
+    figure: str
+    title: str
+    x86: float | str | None
+    powerpc: float | str | None
+    unit: str = "instructions"
+
+    def target(self, arch: str) -> float | str | None:
+        return self.x86 if arch == "x86" else self.powerpc
+
+
+def both(figure: str, title: str, target: float | str | None, unit: str = "instructions") -> Row:
+    return Row(figure, title, target, target, unit)
+
+
+CHARTED = [
+    both("untraced", "Call of an untraced function", 1),
+    Row("call_1", "Added to a call: 1 ops", "<=43", 2),
+    Row("call_regs", "1 ops, SAVE_REGS", "<=72", 1.5),
+    both("call_1_crowded", "1 ops, 100 others elsewhere", "<=1*call_1"),
+    Row("call_2", "2 ops", 3, 2.5),
+    both("call_2_crowded", "2 ops, 100 others elsewhere", "<=1*call_2"),
+    Row("call_10", "10 ops", 5, 4),
+    both("attach_1", "Filter and attach 1 ops", 30),
+    both("attach_100", "The same 100 times", 30),
+    both("detach_1", "Detach 1 ops", 50, "time"),
+    both("detach_100", "Detach 100 ops", 50, "time"),
+    both("attach_all", "Attach to every function", 2),
+    both("detach_all", "Detach from every function", 2, "time"),
+    both("tracer_on", "Start the function tracer", 2),
+    both("name_1", "Write 1 name", 100),
+    both("name_200", "Write 200 names", 500),
+    both("glob", "Write 1 glob", 3),
+    Row("available", "Read the list of functions", 2, 1),
+]
+
+ROWS = CHARTED + [
+    both("detach_100_wall", "Detach 100 ops, two threads, wall clock", 10, "time"),
+    both("perf_untraced", "perf: a bystander's system calls, no event", None),
+    both("perf_disabled", "perf: the same, event disabled", "<=1.01*perf_untraced"),
+    both("perf_elsewhere", "perf: the same, event on another task", "<=1.4*perf_untraced"),
+    both("perf_open", "perf: open, filter, enable", 50),
+    both("perf_fork", "perf: fork, exit, wait", 10, "time"),
+    both("fentry_attach", "Attach 200 BPF fentry programs", 1, "time"),
+    both("fentry_detach", "Detach them", 1, "time"),
+    both("kprobes_attach", "Attach 200 kprobes", 1, "time"),
+    both("kprobes_detach", "Detach them", 1, "time"),
+    both("multi_attach", "Attach kprobe.multi to 5,000 functions", 1, "time"),
+    both("multi_detach", "Detach it", 1, "time"),
+    both("livepatch_on", "Load a live patch of 100 functions", 1, "time"),
+    both("livepatch_off", "Remove it", 1, "time"),
+    both("syscalls_function", "System calls under the function tracer", 1),
+    both("syscalls_graph", "System calls under the graph tracer", 1),
+    both("module_10k", "Load 10,000 functions while tracing", 1, "time"),
+    both("boot", "Boot, to the last initcall", 1, "time"),
+    both("ipis_attach", "IPIs to attach 1 ops, two CPUs", None, "count"),
+    both("ipis_detach", "IPIs to detach it", None, "count"),
+    Row("call_atomics", "Atomic operations in a traced call", "<=0", None, "count"),
+    both("call_barriers", "Barriers in a traced call", None, "count"),
+    both("bytes_per_site", "Bytes for 100 idle sites", "<=1600", "count"),
+    both("bytes_per_trampoline", "Executable bytes a trampoline, of 1,000", "<=1024", "count"),
+    both("bytes_left", "Executable bytes left after detach", "<=0", "count"),
+    both("attach_1_100ops", "Attach 1 ops beside 100", None),
+    both("attach_1_1000ops", "Attach 1 ops beside 1,000", "<=1.5*attach_1_100ops"),
+    both("call_alone_1000ops", "Added to a call beside 1,000 ops", "<=1*call_1"),
+    both("sites", "Sites", None, "count"),
+    both("sites_large", "Sites with a large module", None, "count"),
+    both("attach_1_large", "With it: attach 1 ops", "<=1.5*attach_1"),
+    both("call_alone_large", "With it: added to a call", "<=1*call_1"),
+    both("attach_all_large", "With it: attach to every function", "<=11*attach_all"),
+]
