@@ -7,7 +7,7 @@
 #include "trampoline.h"
 
 /* perf looks for this name in /proc/kallsyms. */
-static char trampoline_module[] = "__builtin__ftrace";
+#define TRAMPOLINE_MODULE	"__builtin__ftrace"
 
 bool is_ftrace_trampoline(unsigned long addr)
 {
@@ -22,7 +22,7 @@ static bool nth_trampoline(unsigned int index, struct poketrace_symbol *symbol)
 	list_for_each_entry_lockless(trampoline, &poketrace_trampolines, link) {
 		if (!index--) {
 			*symbol = (struct poketrace_symbol) {
-				trampoline->image.start, POKETRACE_SYMBOL, trampoline_module
+				trampoline->image.start, POKETRACE_SYMBOL, TRAMPOLINE_MODULE
 			};
 			return true;
 		}
@@ -72,7 +72,7 @@ int ftrace_mod_address_lookup(unsigned long addr, unsigned long *size, unsigned 
 	if (off)
 		*off = addr - start;
 	if (modname)
-		*modname = mod ? mod->name : trampoline_module;
+		*modname = mod ? mod->name : TRAMPOLINE_MODULE;
 	if (modbuildid)
 		*modbuildid = mod ? module_buildid(mod) : NULL;
 	return strscpy(sym, name, KSYM_NAME_LEN);

@@ -107,14 +107,17 @@ void ftrace_ops_set_global_filter(struct ftrace_ops *ops)
 }
 EXPORT_SYMBOL_GPL(ftrace_ops_set_global_filter);
 
-/* Filters that @ops only borrows are their owner's to free. */
+/*
+ * Filters that @ops only borrows are their owner's to free. A registered ops keeps
+ * its own: without them it would be on every function.
+ */
 void ftrace_free_filter(struct ftrace_ops *ops)
 {
 	const struct poketrace_selection empty = {};
 
 	guard(mutex)(&ftrace_lock);
 	poketrace_ops_init(ops);
-	if (ops->func_hash == &ops->local_hash)
+	if (ops->func_hash == &ops->local_hash && !(ops->flags & FTRACE_OPS_FL_ENABLED))
 		poketrace_select(ops, empty);
 }
 EXPORT_SYMBOL_GPL(ftrace_free_filter);

@@ -60,9 +60,9 @@ static inline void emit_stack_op(struct emitter *e, u8 opcode, int reg, unsigned
 		emit32(e, offset);
 }
 
-static inline void emit_store(struct emitter *e, enum reg reg, unsigned int offset)
+static inline void emit_store(struct emitter *e, enum reg which, unsigned int offset)
 {
-	emit_stack_op(e, 0x89, reg, offset);
+	emit_stack_op(e, 0x89, which, offset);
 }
 
 static inline void emit_store_imm(struct emitter *e, s32 value, unsigned int offset)
@@ -71,14 +71,14 @@ static inline void emit_store_imm(struct emitter *e, s32 value, unsigned int off
 	emit32(e, value);
 }
 
-static inline void emit_load(struct emitter *e, enum reg reg, unsigned int offset)
+static inline void emit_load(struct emitter *e, enum reg which, unsigned int offset)
 {
-	emit_stack_op(e, 0x8b, reg, offset);
+	emit_stack_op(e, 0x8b, which, offset);
 }
 
-static inline void emit_lea(struct emitter *e, enum reg reg, unsigned int offset)
+static inline void emit_lea(struct emitter *e, enum reg which, unsigned int offset)
 {
-	emit_stack_op(e, 0x8d, reg, offset);
+	emit_stack_op(e, 0x8d, which, offset);
 }
 
 static inline void emit_push_slot(struct emitter *e, unsigned int offset)
@@ -114,15 +114,15 @@ static inline void emit_movabs(struct emitter *e, enum reg low_reg, u64 value)
 	emit32(e, value >> 32);
 }
 
-static inline void emit_add(struct emitter *e, enum reg reg, s32 value)
+static inline void emit_add(struct emitter *e, enum reg which, s32 value)
 {
-	emit_op(e, 0x81, MODE_REGISTER, 0, reg);
+	emit_op(e, 0x81, MODE_REGISTER, 0, which);
 	emit32(e, value);
 }
 
-static inline void emit_test(struct emitter *e, enum reg reg)
+static inline void emit_test(struct emitter *e, enum reg which)
 {
-	emit_op(e, 0x85, MODE_REGISTER, reg, reg);
+	emit_op(e, 0x85, MODE_REGISTER, which, which);
 }
 
 static inline void emit_percpu_prefix(struct emitter *e)

@@ -22,7 +22,7 @@ enum cause {
 	CAUSE_NOT_APPLIED,
 };
 
-static const char *causes[] = {
+static const char * const causes[] = {
 	[POKETRACE_MISS_UNKNOWN]	= "No such function",
 	[POKETRACE_MISS_UNTRACEABLE]	= "Function exists but cannot be traced",
 	[POKETRACE_MISS_ALIAS]		= "Function is traced under another name",
@@ -37,12 +37,15 @@ static const char *causes[] = {
 	[CAUSE_NOT_APPLIED]		= "The new filter could not be applied; the old one stays",
 };
 
+static void log_error(struct poketrace_editor *editor, const char *word, u8 cause, u16 column)
+{
+	tracing_log_err(editor->tr, editor->name, word, (const char **)causes, cause, column);
+}
+
 static int reject(struct poketrace_editor *editor, int err, u8 cause, const char *part)
 {
-	if (err == -ENOMEM)
-		cause = CAUSE_NO_MEMORY;
-	tracing_log_err(editor->tr, editor->name, editor->scanner.word, causes, cause,
-			part ? part - editor->word : 0);
+	log_error(editor, editor->scanner.word, err == -ENOMEM ? CAUSE_NO_MEMORY : cause,
+		  part ? part - editor->word : 0);
 	return err;
 }
 
@@ -167,5 +170,5 @@ void poketrace_editor_publish(struct poketrace_editor *editor)
 			poketrace_graph_sets_changed();
 	}
 	if (err)
-		tracing_log_err(editor->tr, editor->name, "close", causes, CAUSE_NOT_APPLIED, 0);
+		log_error(editor, "close", CAUSE_NOT_APPLIED, 0);
 }

@@ -38,12 +38,12 @@ static void *settle(struct listing *listing, loff_t *pos)
 				return NULL;
 			listing->text = list_next_entry(listing->text, link);
 			listing->site = listing->text->sites;
-		} else if (!listing->kind->state || listing->site->state & listing->kind->state) {
-			return listing;
-		} else {
-			listing->site++;
-			++*pos;
+			continue;
 		}
+		if (!listing->kind->state || listing->site->state & listing->kind->state)
+			return listing;
+		listing->site++;
+		++*pos;
 	}
 }
 

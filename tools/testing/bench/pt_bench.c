@@ -31,7 +31,7 @@ static notrace void count(unsigned long ip, unsigned long parent_ip, struct ftra
 	hits++;
 }
 
-static void figure(const char *name, u64 value)
+static void report(const char *name, u64 value)
 {
 	pr_info("figure %s%s %llu\n", name, suffix, value);
 }
@@ -91,23 +91,23 @@ static void time_calls(void)
 {
 	u64 untraced = cost_of_call(0);
 
-	figure("untraced", untraced);
+	report("untraced", untraced);
 	attach(targets[0], FTRACE_OPS_FL_SAVE_REGS);
-	figure("call_regs", cost_of_call(1) - untraced);
+	report("call_regs", cost_of_call(1) - untraced);
 	detach(1);
 	for (unsigned int nr = 1; nr <= 10; nr++) {
 		attach(targets[0], 0);
 		if (nr == 1 || nr == 2 || nr == 10)
-			figure(nr == 1 ? "call_1" : nr == 2 ? "call_2" : "call_10",
+			report(nr == 1 ? "call_1" : nr == 2 ? "call_2" : "call_10",
 			       cost_of_call(nr) - untraced);
 	}
 	detach(10);
 
 	attach_elsewhere(100);
 	attach(targets[0], 0);
-	figure("call_1_crowded", cost_of_call(1) - untraced);
+	report("call_1_crowded", cost_of_call(1) - untraced);
 	attach(targets[0], 0);
-	figure("call_2_crowded", cost_of_call(2) - untraced);
+	report("call_2_crowded", cost_of_call(2) - untraced);
 	detach(102);
 }
 
@@ -116,7 +116,7 @@ static void time_calls(void)
 		u64 start = start_quietly();		\
 							\
 		work;					\
-		figure(name, ktime_get_ns() - start);	\
+		report(name, ktime_get_ns() - start);	\
 	} while (0)
 
 static void time_one(void)
@@ -124,7 +124,7 @@ static void time_one(void)
 	u64 untraced = cost_of_call(0);
 
 	TIMED("attach_1", attach(targets[0], 0));
-	figure("call_alone", cost_of_call(1) - untraced);
+	report("call_alone", cost_of_call(1) - untraced);
 	TIMED("detach_1", detach(1));
 }
 

@@ -19,17 +19,17 @@
 #endif
 
 asm(".macro one_site\n"
-    ".type pt_site_\\@, @function\n"
-    ".balign 16\n"
-    "pt_site_\\@:\n"
-    BODY RECORD
-    ".size pt_site_\\@, . - pt_site_\\@\n"
-    ".endm\n"
-    ".pushsection .text\n"
-    ".rept " __stringify(NR_SITES) "\n"
-    "one_site\n"
-    ".endr\n"
-    ".popsection\n");
+	".type pt_site_\\@, @function\n"
+	".balign 16\n"
+	"pt_site_\\@:\n"
+	BODY RECORD
+	".size pt_site_\\@, . - pt_site_\\@\n"
+	".endm\n"
+	".pushsection .text\n"
+	".rept " __stringify(NR_SITES) "\n"
+	"one_site\n"
+	".endr\n"
+	".popsection\n");
 
 MODULE_DESCRIPTION("poketrace benchmark: many sites");
 MODULE_LICENSE("GPL");

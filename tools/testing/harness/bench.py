@@ -25,7 +25,7 @@ OWN_GROUPS = ("call_path", "growth")
 
 
 def measure(machine: Machine, groups: list[str]) -> Figures:
-    figures = {}
+    figures: Figures = {}
     jobs = [Job(group, f"/opt/guest/run-bench {group}", 3600) for group in groups]
     for outcome in run_jobs(machine, jobs, CACHE / "run" / f"{machine.kernel}-bench"):
         if not outcome.passed:

@@ -25,14 +25,16 @@ def debian_config(arch: str) -> str:
 
 
 def hooked_objects(arch: str) -> list[str]:
-    return sorted(str(Path(name).with_suffix(".o")) for name in graft.hooked_files(graft.own_hooks())
+    hooked = graft.hooked_files(graft.own_hooks())
+    return sorted(str(Path(name).with_suffix(".o")) for name in hooked
                   if name.endswith(".c") and name.startswith(("kernel/", f"arch/{arch}/")))
 
 
 def compile_cleanly(arch: str, compiler: str) -> tuple[bool, str]:
     kernel = Kernel(arch, "poketrace", f"debian-{compiler}")
     choice = ["CC=clang"] * (compiler == "clang")
-    (fresh_folder(kernel.folder) / ".config").write_text(debian_config(arch) + "CONFIG_POKETRACE=y\n")
+    config = debian_config(arch) + "CONFIG_POKETRACE=y\n"
+    (fresh_folder(kernel.folder) / ".config").write_text(config)
     step(f"preparing {kernel}", kernel.make(*choice, "olddefconfig", "prepare"))
     if kernel.config.get("POKETRACE") != "y":
         return False, "CONFIG_POKETRACE did not take effect"

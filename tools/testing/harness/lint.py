@@ -31,7 +31,9 @@ def check_c() -> Verdict:
     with ThreadPoolExecutor(JOBS) as pool:
         results = list(pool.map(lambda start: capture(checkpatch("--file", *files[start::JOBS])),
                                 range(JOBS)))
-    return all(ok for ok, _ in results), "".join(log for _, log in results)
+    findings = [line for _, log in results for line in log.splitlines()
+                if "WARNING:" in line or "ERROR:" in line]
+    return all(ok for ok, _ in results), "\n".join(findings)
 
 
 def check_shell() -> Verdict:

@@ -9,9 +9,6 @@ unsigned long pt_first_hits, pt_second_hits;
 module_param_named(first, pt_first_hits, ulong, 0644);
 module_param_named(second, pt_second_hits, ulong, 0644);
 
-void pt_first(void);
-void pt_second(void);
-
 #define COUNTING_TRAMPOLINE(name)				\
 	asm(".pushsection .text, \"ax\", @progbits\n"		\
 	    ".type " #name ", @function\n"			\

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Patches pt_target_c(), pt_target_many() and /proc/cmdline. */
+/* Patches pt_target_c(), pt_target_many() and /proc/version. */
 #include <linux/livepatch.h>
 #include <linux/seq_file.h>
 
@@ -20,7 +20,7 @@ static long patched_many(long a, long b, long c, long d, long e, long f, long g,
 	       READ_ONCE(gain) - 1;
 }
 
-static int patched_cmdline(struct seq_file *m, void *v)
+static int patched_version(struct seq_file *m, void *v)
 {
 	seq_puts(m, "patched\n");
 	return 0;
@@ -33,7 +33,7 @@ static struct klp_func target_funcs[] = {
 };
 
 static struct klp_func kernel_funcs[] = {
-	{ .old_name = "cmdline_proc_show", .new_func = patched_cmdline },
+	{ .old_name = "version_proc_show", .new_func = patched_version },
 	{}
 };
 

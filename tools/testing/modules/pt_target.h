@@ -14,6 +14,10 @@ long pt_target_c(long value);
 long pt_target_many(long a, long b, long c, long d, long e, long f, long g, long h, long i,
 		    long j);
 
+/* The direct trampolines of pt_direct. */
+void pt_first(void);
+void pt_second(void);
+
 /* A module parameter that runs @handler on what is written to it. */
 #define pt_command(name, handler)						\
 	static const struct kernel_param_ops name##_ops = { .set = handler };	\

@@ -21,7 +21,7 @@ void load_symbols(const char *kallsyms)
 	while (fgets(line, sizeof(line), file)) {
 		struct symbol symbol = { .addr = strtoull(line, &rest, 16), .type = rest[1] };
 
-		if (!strchr("tTwW", symbol.type) && strcmp(rest + 3, "_etext\n"))
+		if (!strchr("tTwW", symbol.type))
 			continue;
 		symbol.name = strdup(strtok(rest + 3, "\t\n"));
 		symbol.module = strdup(strtok(NULL, "[]\n") ?: "");
@@ -52,6 +52,9 @@ const struct symbol *symbol_at(uint64_t addr)
 
 	while (i + 1 < nr_symbols && symbols[i + 1].addr <= addr)
 		i++;
+	/* Of aliases, the first. */
+	while (i && symbols[i - 1].addr == symbols[i].addr)
+		i--;
 	return &symbols[i];
 }
 

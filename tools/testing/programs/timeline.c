@@ -44,7 +44,8 @@ static void print_symbols_before(FILE *file, uint64_t limit)
 	for (long at = ftell(file); fgets(line, sizeof(line), file); at = ftell(file)) {
 		if (!strstr(line, "name ftrace_trampoline"))
 			continue;
-		expect("a KSYMBOL record's time", sscanf(line, "%*d %lu", &time), 1);
+		if (sscanf(line, "%*d %lu", &time) != 1)
+			errx(1, "no time in: %s", line);
 		if (time > limit) {
 			fseek(file, at, SEEK_SET);
 			return;
@@ -148,11 +149,11 @@ int main(int argc, char **argv)
 		if (!record)
 			continue;
 		addr = hex_after(record, "POKE ");
-		expect("a record's time", sscanf(strchr(line, ']') + 1, "%lu.%lu", &seconds, &time), 2);
+		record = strstr(record, "old len");
+		if (sscanf(line, "%*[^]]] %lu.%lu", &seconds, &time) != 2 ||
+		    sscanf(record, "old len %u new len %u", &old_len, &new_len) != 2)
+			errx(1, "cannot read: %s", line);
 		time += seconds * 1000000000;
-		expect("a record's lengths",
-		       sscanf(strstr(record, "old len"), "old len %u new len %u", &old_len, &new_len),
-		       2);
 		read_bytes(pokes, &old, old_len);
 		read_bytes(pokes, &new, new_len);
 

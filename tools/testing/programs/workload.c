@@ -17,7 +17,7 @@
 
 static char buffer[64 << 20];
 
-static void figure(const char *name, uint64_t value)
+static void report(const char *name, uint64_t value)
 {
 	printf("figure %s %lu\n", name, value);
 	fflush(stdout);
@@ -103,9 +103,9 @@ static void time_bystander(void)
 	}
 	usleep(10000);
 	fd = must(perf_open(&attr, sleeper, -1, -1));
-	figure("perf_disabled", time_syscalls());
+	report("perf_disabled", time_syscalls());
 	must(ioctl(fd, PERF_EVENT_IOC_ENABLE, 0));
-	figure("perf_elsewhere", time_syscalls());
+	report("perf_elsewhere", time_syscalls());
 	expect("the sleeper's count", perf_count(fd), 0);
 	close(fd);
 	kill(sleeper, SIGKILL);
@@ -117,12 +117,12 @@ static void time_perf(void)
 	uint64_t start;
 	int fd;
 
-	figure("perf_untraced", time_syscalls());
+	report("perf_untraced", time_syscalls());
 	time_bystander();
 
 	start = now_ns();
 	fd = open_one_function(false);
-	figure("perf_open", now_ns() - start);
+	report("perf_open", now_ns() - start);
 	read_zero(5);
 	expect("the filtered count", perf_count(fd), 5);
 	close(fd);
@@ -136,7 +136,7 @@ static void time_perf(void)
 			_exit(0);
 		await_child(child);
 	}
-	figure("perf_fork", (now_ns() - start) / FORKS);
+	report("perf_fork", (now_ns() - start) / FORKS);
 }
 
 /* Under -icount the TSC counts nanoseconds, and the time base runs at 512 MHz. */
@@ -158,13 +158,13 @@ int main(int argc, char **argv)
 	else if (argc == 2 && !strcmp(argv[1], "reset"))
 		log_time_since_reset();
 	else if (argc == 3 && !strcmp(argv[1], "syscalls"))
-		figure(argv[2], time_syscalls());
+		report(argv[2], time_syscalls());
 	else if (argc == 4 && !strcmp(argv[1], "write"))
-		figure(argv[2], time_write(argv[3]));
+		report(argv[2], time_write(argv[3]));
 	else if (argc == 4 && !strcmp(argv[1], "read"))
-		figure(argv[2], time_read(argv[3]));
+		report(argv[2], time_read(argv[3]));
 	else if (argc == 4 && !strcmp(argv[1], "load"))
-		figure(argv[2], time_load(argv[3]));
+		report(argv[2], time_load(argv[3]));
 	else
 		errx(2, "usage: see workload.c");
 	return 0;

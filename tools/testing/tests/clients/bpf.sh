@@ -6,7 +6,7 @@ patch_on="insmod /opt/modules/pt_livepatch.ko
 	until grep -qx 0 $patch/transition; do sleep 0.1; done"
 patch_off="echo 0 >$patch/enabled
 	until rmmod pt_livepatch 2>/dev/null; do sleep 0.1; done"
-read_cmdline='read -r line </proc/cmdline'
+read_version='read -r line </proc/version'
 
 programs() {
 	is fentry "$(bpf_client count fentry read_zero 'reads 11')" 11
@@ -15,12 +15,12 @@ programs() {
 		"12 12"
 	is multi "$(bpf_client count multi read_zero,write_null 'reads 13; echo >/dev/null')" 14
 
-	is "BPF first" "$(bpf_client count fexit cmdline_proc_show \
-		"$patch_on; cat /proc/cmdline; $patch_off; grep -c root= /proc/cmdline" | xargs)" \
+	is "BPF first" "$(bpf_client count fexit version_proc_show \
+		"$patch_on; cat /proc/version; $patch_off; grep -c Linux /proc/version" | xargs)" \
 		"patched 1 2"
 	sh -c "$patch_on"
-	is "the patch first" "$(bpf_client count fexit cmdline_proc_show \
-		"cat /proc/cmdline; $patch_off; $read_cmdline" | xargs)" "patched 2"
+	is "the patch first" "$(bpf_client count fexit version_proc_show \
+		"cat /proc/version; $patch_off; $read_version" | xargs)" "patched 2"
 }
 
 load pt_target

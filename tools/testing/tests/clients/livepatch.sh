@@ -12,7 +12,7 @@ patched() {
 	ops "new 0" "filter 0 pt_target_c" "register 0"
 	load pt_livepatch
 	await grep -qx 0 $patch/transition
-	is "patched" "$(gain c) $(gain stack) $(cat /proc/cmdline)" "42 42 patched"
+	is "patched" "$(gain c) $(gain stack) $(cat /proc/version)" "42 42 patched"
 	is "the tracer beside it" "$(hits 0)" 1
 	has "$T/enabled_functions" '^pt_target_c .* \(2\) . I '
 	echo 0 >$patch/enabled

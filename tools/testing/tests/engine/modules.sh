@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # Sites follow modules as they load, fail to load and unload.
-# variants: base debug
+# full: debug
 come_and_go() {
 	echo ':mod:pt_late' >"$T/set_ftrace_filter"
 	is "a deferred pattern" "$(cat "$T/set_ftrace_filter")" '*:mod:pt_late'
@@ -9,7 +9,10 @@ come_and_go() {
 	load pt_late
 	is "calls from init" "$(count "$T/trace" 'pt_late_work <-pt_late_init')" 3
 	is "the freed init function keeps its name" "$(count "$T/trace" ' pt_late_init <-')" 1
-	is "the filter" "$(words "$T/set_ftrace_filter")" "pt_late_work [pt_late] pt_twin [pt_late]"
+	expected="pt_late_work [pt_late] pt_twin [pt_late]"
+	# powerpc keeps a module's init text.
+	[ "$ARCH" = x86_64 ] || expected="pt_late_init [pt_late] $expected"
+	is "the filter" "$(words "$T/set_ftrace_filter")" "$expected"
 	ops "new 0" "filter 0 pt_late_work" "register 0"
 	rmmod pt_late
 	is "the call from exit" "$(hits 0)" 1

@@ -14,6 +14,7 @@ probes() {
 	echo 1 >"$T/events/kprobes/enable"
 	await grep -q OPTIMIZED /sys/kernel/debug/kprobes/list
 	reads 3
+	echo 0 >"$T/tracing_on"
 	is "the probe at the site" "$(count "$T/trace" ' site:')" 3
 }
 

@@ -7,7 +7,7 @@ filter=$T/set_ftrace_filter
 	yes read_zero | head -n 10000
 } >big
 is "10 MB" "$(put "$filter" <big) $(cat "$filter")" "ok read_zero"
-is "10 MB in one word" "$(tr '\n #' xxx <big | put -a "$filter")" EINVAL
+is "10 MB in one word" "$(tr -c x x <big | put -a "$filter")" EINVAL
 refused EINVAL "$filter" "$(printf '*?%.0s' $(seq 250))!"
 refused EINVAL "$filter" "$(printf '*_%.0s' $(seq 250))"
 
