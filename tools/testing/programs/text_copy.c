@@ -156,7 +156,7 @@ static void apply_birth_or_death(struct region *region, const struct record *rec
 	}
 }
 
-/* A module's sites are made NOPs as it loads: that says that the memory is new. */
+/* As a module loads, its sites are made NOPs and its stubs replace zeros: the memory is new. */
 static bool starts_afresh(const struct region *region, const struct record *record)
 {
 	if (!region)
@@ -165,7 +165,7 @@ static bool starts_afresh(const struct region *region, const struct record *reco
 		return false;
 	if (region->start != record->addr || region->len != record->old_len)
 		return true;
-	return record->old_len != SITE_BYTES ||
+	return record->old_len != SITE_BYTES || !memcmp(record->old_bytes, "\0\0\0\0", SITE_BYTES) ||
 	       (!call_target(record->addr, region->bytes) &&
 		call_target(record->addr, record->old_bytes));
 }
