@@ -29,6 +29,7 @@
 
 #include <linux/types.h>
 
+struct file;
 struct perf_event;
 
 /* kernel/kallsyms.c */
@@ -45,7 +46,7 @@ void perf_event_text_poke_to(struct perf_event *event, const void *addr,
 
 /* The ftrace:function event. */
 int poketrace_perf_set_filter(struct perf_event *event, int err);
-long poketrace_perf_after_ioctl(struct perf_event *event, long ret);
+long poketrace_perf_after_ioctl(struct file *file, unsigned int cmd, unsigned long arg, long ret);
 void poketrace_perf_settle(void);
 void poketrace_perf_settle_later(void);
 
@@ -62,7 +63,8 @@ static inline int poketrace_perf_set_filter(struct perf_event *event, int err)
 	return err;
 }
 
-static inline long poketrace_perf_after_ioctl(struct perf_event *event, long ret)
+static inline long poketrace_perf_after_ioctl(struct file *file, unsigned int cmd,
+					      unsigned long arg, long ret)
 {
 	return ret;
 }

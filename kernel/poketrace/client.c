@@ -68,7 +68,8 @@ struct poketrace_client *poketrace_client_create(struct ftrace_ops *ops)
 		.funcs[POKETRACE_CALL_CLOSED] = ftrace_stub,
 		.state = poketrace_open_state(ops),
 	};
-	client->serial = ++registrations;
+	/* A direct ops names its target last: no callback sleeps while that is held. */
+	client->serial = ++registrations | (ops->flags & FTRACE_OPS_FL_DIRECT ? 0 : BIT_ULL(63));
 	client->flags = ops->flags;
 	client->refs = 1;
 	INIT_LIST_HEAD(&client->sharing);

@@ -12,7 +12,7 @@
  * @link: in poketrace_clients, while registered
  * @sharing: in poketrace_sharers, if the filters of other ops decide its sites
  * @calls: its calls in all trampolines, retired ones included
- * @serial: higher for a later registration, which is called earlier
+ * @serial: higher is called earlier: the newest first, but a direct ops last
  * @flags: the FTRACE_OPS_FL_* of the ops when it was registered
  * @direct: the direct target that its sites hold now
  * @refs: its registration, and each chain and trampoline that has it

@@ -30,6 +30,12 @@ static bool is_registered_direct(const struct ftrace_ops *ops)
 	return ops->flags & FTRACE_OPS_FL_DIRECT && ops->flags & FTRACE_OPS_FL_ENABLED;
 }
 
+/* A new target has agreed to nothing yet. */
+static int negotiate(struct ftrace_ops *ops)
+{
+	return poketrace_negotiate_direct(ops, poketrace_selection_of(ops->func_hash).filter, NULL);
+}
+
 /* So that the ops can be registered again. */
 static void make_plain(struct ftrace_ops *ops)
 {
@@ -47,7 +53,7 @@ int register_ftrace_direct(struct ftrace_ops *ops, unsigned long addr)
 	    ops->flags & (FTRACE_OPS_FL_ENABLED | FTRACE_OPS_FL_IPMODIFY))
 		return -EINVAL;
 
-	err = poketrace_negotiate_direct(ops);
+	err = negotiate(ops);
 	if (err)
 		return err;
 
@@ -90,7 +96,7 @@ int modify_ftrace_direct_nolock(struct ftrace_ops *ops, unsigned long addr)
 	guard(mutex)(&ftrace_lock);
 	if (!addr || !is_registered_direct(ops))
 		return -EINVAL;
-	err = poketrace_negotiate_direct(ops);
+	err = negotiate(ops);
 	if (err)
 		return err;
 

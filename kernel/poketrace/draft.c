@@ -140,27 +140,29 @@ void poketrace_draft_remove(struct poketrace_draft *draft, struct poketrace_ips 
 	set->nr = kept;
 }
 
-/* A module may have gone while a file kept the draft open. */
-static void drop_vanished(struct poketrace_draft *draft)
+/* While a file kept the draft open, a module may have gone, and another taken its place. */
+void poketrace_draft_refresh(struct poketrace_draft *draft)
 {
 	struct poketrace_ips *set = &draft->sites;
 	struct poketrace_text *text;
 	unsigned int kept = 0;
 
+	if (draft->generation == poketrace_texts_generation)
+		return;
 	for (unsigned int i = 0; i < set->nr; i++) {
-		if (poketrace_site_at(set->ips[i], &text))
+		if (poketrace_site_at(set->ips[i], &text) && text->generation <= draft->generation)
 			set->ips[kept++] = set->ips[i];
 	}
 	if (set->nr && !kept)
 		draft->bereft = true;
+	draft->generation = poketrace_texts_generation;
 	set->nr = kept;
 }
 
 /* Returns what poketrace_filter_create() does. */
 struct poketrace_filter *poketrace_draft_seal(struct poketrace_draft *draft, bool empty_is_all)
 {
-	if (draft->generation != poketrace_texts_generation)
-		drop_vanished(draft);
+	poketrace_draft_refresh(draft);
 	return poketrace_filter_create(draft->sites.ips, draft->sites.nr,
 				       draft->deferred, draft->bereft && empty_is_all);
 }

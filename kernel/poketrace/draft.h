@@ -30,6 +30,7 @@ struct poketrace_draft {
 };
 
 int poketrace_draft_copy(struct poketrace_draft *draft, const struct poketrace_filter *filter);
+void poketrace_draft_refresh(struct poketrace_draft *draft);
 int poketrace_draft_add(struct poketrace_draft *draft, struct poketrace_ips *change);
 void poketrace_draft_remove(struct poketrace_draft *draft, struct poketrace_ips *change);
 struct poketrace_filter *poketrace_draft_seal(struct poketrace_draft *draft, bool empty_is_all);

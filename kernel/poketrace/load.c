@@ -176,15 +176,50 @@ static void add_module_text(struct module *mod, enum mod_mem_type type,
 	}
 }
 
-static void resolve_patterns(struct poketrace_filter *filter, struct module *mod)
+static bool can_resolve(const struct poketrace_filter *filter)
+{
+	struct poketrace_text *text;
+
+	if (!filter->deferred)
+		return false;
+	poketrace_for_each_text(text) {
+		if (text->mod && poketrace_waits_for(filter, text->mod->name))
+			return true;
+	}
+	return false;
+}
+
+static int resolve_filter(struct poketrace_filter *filter)
 {
 	struct ftrace_ops *ops = filter->home;
 	bool is_notrace = poketrace_selection_of(ops->func_hash).excluded == filter;
 	struct poketrace_draft draft;
+	int err;
 
-	if (poketrace_draft_copy(&draft, filter) || poketrace_draft_publish(&draft, ops, is_notrace))
-		pr_warn("a filter that waited for %s could not be applied\n", mod->name);
+	err = poketrace_draft_copy(&draft, filter) ?:
+	      poketrace_draft_publish(&draft, ops, is_notrace);
 	poketrace_draft_free(&draft);
+	return err;
+}
+
+static void resolve_worker(struct work_struct *work);
+static DECLARE_DELAYED_WORK(resolve_work, resolve_worker);
+
+static void resolve_patterns(void)
+{
+	struct poketrace_filter *filter, *next;
+
+	/* A filter's successor goes to the head of the list, and is not met again. */
+	list_for_each_entry_safe(filter, next, &poketrace_filters, link) {
+		if (can_resolve(filter) && resolve_filter(filter) == -ENOMEM)
+			queue_delayed_work(system_unbound_wq, &resolve_work, HZ);
+	}
+}
+
+static void resolve_worker(struct work_struct *work)
+{
+	guard(mutex)(&ftrace_lock);
+	resolve_patterns();
 }
 
 static void attach_everyone(struct poketrace_text *text)
@@ -206,7 +241,6 @@ static void attach_everyone(struct poketrace_text *text)
 
 void ftrace_module_enable(struct module *mod)
 {
-	struct poketrace_filter *filter, *next;
 	struct poketrace_text *text;
 
 	guard(mutex)(&ftrace_lock);
@@ -214,11 +248,7 @@ void ftrace_module_enable(struct module *mod)
 	/* The loader switches this pointer only after ftrace_free_mem(). */
 	add_module_text(mod, MOD_INIT_TEXT, rcu_dereference_protected(mod->kallsyms, true));
 
-	/* A filter's successor goes to the head of the list, and is not met again. */
-	list_for_each_entry_safe(filter, next, &poketrace_filters, link) {
-		if (poketrace_waits_for(filter, mod->name))
-			resolve_patterns(filter, mod);
-	}
+	resolve_patterns();
 	poketrace_for_each_text(text) {
 		if (text->mod == mod)
 			attach_everyone(text);

@@ -121,6 +121,7 @@ int poketrace_draft_edit(struct poketrace_draft *draft, const char *function,
 		return err;
 	if (!changed->nr)
 		return -EINVAL;
+	poketrace_draft_refresh(draft);
 	if (!negated)
 		return poketrace_draft_add(draft, changed);
 	poketrace_draft_remove(draft, changed);

@@ -80,15 +80,18 @@ void poketrace_negotiate_release(struct ftrace_ops *ops)
 	tell_peers(ops, FTRACE_OPS_CMD_DISABLE_SHARE_IPMODIFY_PEER);
 }
 
-/* For a direct ops that arrives second. -EAGAIN asks its owner for a new trampoline. */
-int poketrace_negotiate_direct(struct ftrace_ops *ops)
+/*
+ * For a direct ops that arrives second at any of @sites, apart from those that are
+ * @agreed already. -EAGAIN asks its owner for a new trampoline.
+ */
+int poketrace_negotiate_direct(struct ftrace_ops *ops, const struct poketrace_filter *sites,
+			       const struct poketrace_filter *agreed)
 {
-	struct poketrace_filter *filter = poketrace_selection_of(ops->func_hash).filter;
 	unsigned long ip;
 
 	lockdep_assert_held(&ftrace_lock);
-	poketrace_for_each_ip(ip, filter) {
-		if (!client_at(ip, FTRACE_OPS_FL_IPMODIFY))
+	poketrace_for_each_ip(ip, sites) {
+		if (poketrace_filter_has(agreed, ip) || !client_at(ip, FTRACE_OPS_FL_IPMODIFY))
 			continue;
 		if (!ops->ops_func)
 			return -EBUSY;

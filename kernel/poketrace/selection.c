@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Replacing the filters of an ops, and moving every client that they govern. */
 #include "deferred.h"
+#include "negotiate.h"
 #include "selection.h"
 #include "transaction.h"
 
@@ -52,8 +53,11 @@ static int check_governed(struct poketrace_transaction *tx, struct ftrace_ops_ha
 		poketrace_plan_include(&tx->plan, client);
 
 	list_for_each_entry(client, &tx->plan.clients, plan_link) {
-		int err = poketrace_check_selection(client->callee.ops, tx->to);
+		struct ftrace_ops *ops = client->callee.ops;
+		int err = poketrace_check_selection(ops, tx->to);
 
+		if (!err && client->flags & FTRACE_OPS_FL_DIRECT)
+			err = poketrace_negotiate_direct(ops, tx->to.filter, tx->from.filter);
 		if (err)
 			return err;
 	}

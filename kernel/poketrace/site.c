@@ -44,6 +44,7 @@ void poketrace_text_add(struct poketrace_text *text)
 		if (after->start > text->start)
 			break;
 	}
+	text->generation = poketrace_texts_generation;
 	list_add_tail_rcu(&text->link, &after->link);
 	account_text(text, 1);
 }

@@ -42,6 +42,8 @@ struct poketrace_text {
 	struct poketrace_grave grave;
 	struct module *mod;
 	const char *strtab;
+	/* What poketrace_texts_generation was when it came. */
+	unsigned long generation;
 	unsigned long start;
 	unsigned long end;
 	unsigned int bytes;

@@ -91,14 +91,16 @@ void poketrace_perf_settle(void)
 	settle_all(NULL);
 }
 
-long poketrace_perf_after_ioctl(struct perf_event *event, long ret)
+/* An enable that cannot attach is taken back, from the same events. */
+long poketrace_perf_after_ioctl(struct file *file, unsigned int cmd, unsigned long arg, long ret)
 {
-	int err = ret ? 0 : settle_all(event);
+	bool enables = cmd == PERF_EVENT_IOC_ENABLE || cmd == PERF_EVENT_IOC_REFRESH;
+	int err = ret ? 0 : settle_all(enables ? file->private_data : NULL);
 
-	if (!err)
-		return ret;
-	perf_event_disable(event);
-	return err;
+	if (err)
+		file->f_op->unlocked_ioctl(file, PERF_EVENT_IOC_DISABLE,
+					   cmd == PERF_EVENT_IOC_ENABLE ? arg : 0);
+	return err ?: ret;
 }
 
 static void settle_worker(struct work_struct *work)

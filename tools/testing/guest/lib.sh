@@ -64,10 +64,12 @@ load() {
 	insmod "/opt/modules/$module.ko" "$@"
 }
 
-# disassemble HEX_ADDRESS LENGTH. The shell's numbers are signed, so add to the lower half.
+# disassemble HEX_ADDRESS LENGTH
 disassemble() {
-	objdump -d --start-address="0x$1" \
-		--stop-address="$(printf '0x%s%08x' "${1%????????}" $((0x${1#????????} + $2)))" /proc/kcore
+	peek "$1" "$2" >bytes
+	machine=powerpc:common64
+	[ "$ARCH" != x86_64 ] || machine=i386:x86-64
+	objdump -D -b binary -m $machine -EL --adjust-vma="0x$1" bytes
 }
 
 disassemble_trampoline() {

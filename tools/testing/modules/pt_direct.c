@@ -38,6 +38,8 @@ static int run_command(const char *text, const struct kernel_param *param)
 		return attach(&direct, "pt_target_[ab]");
 	if (sysfs_streq(text, "rival"))
 		return attach(&rival, "pt_target_a");
+	if (sysfs_streq(text, "widen"))
+		return ftrace_set_filter_ip(&direct, (unsigned long)pt_target_c, 0, 0);
 	if (sysfs_streq(text, "modify"))
 		return modify_ftrace_direct(&direct, (unsigned long)pt_second);
 	if (sysfs_streq(text, "detach"))

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 
 CFLAGS := -O2 -Wall -Wextra -Wno-unused-parameter -Werror -D_GNU_SOURCE -D__SANE_USERSPACE_TYPES__
-STATIC := reads put timeline replay function_event listen workload
+STATIC := reads put peek timeline replay function_event listen workload
 
 all: $(addprefix bin/,$(STATIC) $(if $(filter x86,$(GUEST)),bpf_client))
 
 bin/replay: ring.c text_copy.c
+bin/replay bin/peek: kcore.c
 bin/listen bin/function_event: ring.c
 bin/replay bin/timeline: symbols.c
 

@@ -63,7 +63,10 @@ static uint64_t time_load(const char *path)
 	return now_ns() - start;
 }
 
-/* The best of three, which leaves out page faults and stray workers. */
+/*
+ * The best of a few runs, each with one more file held open: a round costs much
+ * more when its file is the one that needs a new slab page.
+ */
 static uint64_t time_syscalls(void)
 {
 	uint64_t best = UINT64_MAX;
@@ -75,6 +78,7 @@ static uint64_t time_syscalls(void)
 			read_zero(1);
 		took = now_ns() - start;
 		best = took < best ? took : best;
+		must(open("/dev/zero", O_RDONLY));
 	}
 	return best;
 }
@@ -102,6 +106,7 @@ static void time_bystander(void)
 		exit(0);
 	}
 	usleep(10000);
+	report("perf_untraced", time_syscalls());
 	fd = must(perf_open(&attr, sleeper, -1, -1));
 	report("perf_disabled", time_syscalls());
 	must(ioctl(fd, PERF_EVENT_IOC_ENABLE, 0));
@@ -117,7 +122,6 @@ static void time_perf(void)
 	uint64_t start;
 	int fd;
 
-	report("perf_untraced", time_syscalls());
 	time_bystander();
 
 	start = now_ns();
@@ -147,8 +151,9 @@ static void log_time_since_reset(void)
 #else
 	uint64_t time = __builtin_ppc_get_timebase() * 125 / 64;
 #endif
+	char line[64];
 
-	dprintf(must(open("/dev/kmsg", O_WRONLY)), "since reset: %lu\n", time);
+	must(write(must(open("/dev/kmsg", O_WRONLY)), line, sprintf(line, "since reset: %lu\n", time)));
 }
 
 int main(int argc, char **argv)

@@ -15,6 +15,9 @@ calls_directly() {
 	echo single >$direct/command
 	is single "$(counted) $(state sites_direct) $(state trampolines)" "1 0 1 1 0"
 	refused EBUSY $direct/command rival
+	ops "new 2 ipmodify" "filter 2 pt_target_c" "register 2"
+	refused EBUSY $direct/command widen
+	ops "free 2"
 	has "$T/enabled_functions" 'direct-->pt_first'
 	echo modify >$direct/command
 	is modified "$(counted)" "0 1 1"

@@ -37,3 +37,12 @@ come_and_go() {
 load_ops
 sites=$(state sites)
 replayed come_and_go
+
+# Nor does a file that stays open hand its sites to the next module at that address.
+load pt_late
+exec 3>"$T/set_ftrace_filter"
+echo read_zero pt_late_work >&3
+rmmod pt_late
+load pt_late
+exec 3>&-
+is "the filter" "$(cat "$T/set_ftrace_filter")" read_zero
