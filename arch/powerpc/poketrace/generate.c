@@ -15,11 +15,13 @@
  *	.quad	counts, poketrace_redirect
  *	.quad	ops, callback, PID helper, stub		for each member
  *
- * Callbacks are entered at their global entry, and so find their own TOC. The
+ * A module's callback is entered at its global entry, and so finds its own TOC;
+ * for one in vmlinux it is quicker to load the TOC and take the local entry. The
  * "ld" picks one of a member's three functions: it is the word that is rewritten.
  */
 #include <linux/poketrace_arch.h>
 #include <linux/unaligned.h>
+#include <asm/code-patching.h>
 #include <asm/reg.h>
 
 #include "entry.h"
@@ -33,7 +35,7 @@ static_assert(REGS_AT + sizeof(struct pt_regs) == REGS_END);
 
 struct member_literals {
 	struct ftrace_ops *ops;
-	ftrace_func_t funcs[POKETRACE_CALL_STATES];
+	unsigned long funcs[POKETRACE_CALL_STATES];
 };
 
 struct literals {
@@ -169,6 +171,23 @@ static void count_exit(struct emitter *e)
 	increment_at_r7(e);
 }
 
+/* The PID helper and the stub always are. */
+static bool is_in_vmlinux(const struct poketrace_callee *callee)
+{
+	return core_kernel_text((unsigned long)callee->funcs[POKETRACE_CALL_OPEN]);
+}
+
+static void fill_literals(struct member_literals *literals, const struct poketrace_callee *callee)
+{
+	literals->ops = callee->ops;
+	for (int state = 0; state < POKETRACE_CALL_STATES; state++) {
+		void *func = callee->funcs[state];
+
+		literals->funcs[state] = is_in_vmlinux(callee) ? ppc_function_entry(func) :
+								 (unsigned long)func;
+	}
+}
+
 static void call_member(struct emitter *e, struct poketrace_call *call)
 {
 	if (call != e->image->calls) {
@@ -178,6 +197,8 @@ static void call_member(struct emitter *e, struct poketrace_call *call)
 	}
 	emit(e, load_literal(e->image, _R5, literals_of(call)));
 	emit(e, PPC_RAW_ADDI(_R6, _R1, REGS_AT));
+	if (is_in_vmlinux(call->callee))
+		emit(e, PPC_RAW_LD(_R2, _R13, offsetof(struct paca_struct, kernel_toc)));
 	call->offset = e->len * sizeof(u32);
 	emit(e, load_callback(call));
 	emit(e, PPC_RAW_MTCTR(_R12));
@@ -235,11 +256,7 @@ unsigned int poketrace_arch_generate(struct poketrace_image *image, void *buf)
 	literals = buf + image->arch.literals;
 	literals->counts = image->counts;
 	literals->redirect = poketrace_redirect;
-	for (unsigned int i = 0; i < image->nr_calls; i++) {
-		const struct poketrace_callee *callee = image->calls[i].callee;
-
-		literals->members[i].ops = callee->ops;
-		memcpy(literals->members[i].funcs, callee->funcs, sizeof(callee->funcs));
-	}
+	for (unsigned int i = 0; i < image->nr_calls; i++)
+		fill_literals(&literals->members[i], image->calls[i].callee);
 	return image->arch.literals + struct_size(literals, members, image->nr_calls);
 }

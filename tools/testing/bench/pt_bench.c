@@ -11,7 +11,9 @@
 #define CALLS		10000
 #define MAX_OPS		1010
 
-#define DEFINE_TARGET(n) static __attribute__((noipa)) void pt_bench_##n(void) { barrier(); }
+/* Spaced out: on powerpc, stock can put a kprobe on the site of a tiny function's neighbour. */
+#define DEFINE_TARGET(n) \
+	static __attribute__((noipa)) __aligned(32) void pt_bench_##n(void) { barrier(); }
 #define NAME_TARGET(n) pt_bench_##n,
 
 HUNDRED(DEFINE_TARGET, 1)

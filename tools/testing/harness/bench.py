@@ -24,8 +24,7 @@ GROUPS = ("boot", "api", "files", "perf_event", "clients")
 OWN_GROUPS = ("call_path", "growth")
 
 
-def measure(machine: Machine, groups: list[str]) -> Figures:
-    figures: Figures = {}
+def measure(machine: Machine, groups: list[str], figures: Figures) -> None:
     jobs = [Job(group, f"/opt/guest/run-bench {group}", 3600) for group in groups]
     for outcome in run_jobs(machine, jobs, CACHE / "run" / f"{machine.kernel}-bench"):
         if not outcome.passed:
@@ -33,28 +32,28 @@ def measure(machine: Machine, groups: list[str]) -> Figures:
         say(f"{machine.kernel}: measured {outcome.job.name}")
         figures |= {name: int(value)
                     for name, value in re.findall(r"^figure (\S+) (-?\d+)$", outcome.output, re.M)}
-    return figures
 
 
-def measure_all(options: Options) -> dict[Kernel, Figures]:
+def measure_all(options: Options, results: dict[str, Figures]) -> None:
     kernels = [Kernel(arch, engine) for engine in reversed(ENGINES) for arch in options.arches]
     for kernel in kernels:
         guest_root(kernel.arch)
         payload(kernel, "bench")
+        results.setdefault(str(kernel), {})
 
-    def count(kernel: Kernel) -> Figures:
+    def count(kernel: Kernel) -> None:
         groups = GROUPS + OWN_GROUPS * (kernel.engine != "stock")
-        return measure(Machine(kernel, payload(kernel, "bench"), **COUNTING),
-                       [group for group in groups if options.wants(f"{kernel}/{group}")])
+        measure(Machine(kernel, payload(kernel, "bench"), **COUNTING),
+                [group for group in groups if options.wants(f"{kernel}/{group}")],
+                results[str(kernel)])
 
     with ThreadPoolExecutor(JOBS) as pool:
-        results = dict(zip(kernels, pool.map(count, kernels)))
+        list(pool.map(count, kernels))
     # The wall clock needs the host to itself.
     for kernel in kernels:
         if options.wants(f"{kernel}/threads"):
-            results[kernel] |= measure(Machine(kernel, payload(kernel, "bench"), **THREADED),
-                                       ["threads"])
-    return results
+            measure(Machine(kernel, payload(kernel, "bench"), **THREADED), ["threads"],
+                    results[str(kernel)])
 
 
 def pretty(value: float | None, unit: str) -> str:
@@ -104,9 +103,10 @@ def run(options: Options) -> None:
     saved: dict[str, Figures] = {}
     if path.exists() and (options.only or options.arch):
         saved = json.loads(path.read_text())
-    for kernel, figures in measure_all(options).items():
-        saved[str(kernel)] = saved.get(str(kernel), {}) | figures
-    path.write_text(json.dumps(saved, indent=1))
+    try:
+        measure_all(options, saved)
+    finally:
+        path.write_text(json.dumps(saved, indent=1))
 
     ratios = {}
     for arch in options.arches:
