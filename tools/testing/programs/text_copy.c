@@ -22,6 +22,8 @@ struct region {
 	enum kind kind;
 	uint8_t *bytes;
 	uint8_t *final;
+	/* An INSTRUCTION that has turned from a call into a NOP. */
+	bool is_site;
 };
 
 unsigned long nr_errors, nr_births, nr_deaths;
@@ -133,18 +135,24 @@ static void apply_birth_or_death(struct region *region, const struct record *rec
 	}
 }
 
-/* As a module loads, its sites are made NOPs and its stubs replace zeros: the memory is new. */
+/*
+ * Memory is new if a module's loader is at work in it: sites are made NOPs, and on
+ * powerpc stubs replace zeros, and calls to themselves are relocated.
+ */
 static bool starts_afresh(const struct region *region, const struct record *record)
 {
+	uint64_t target;
+
 	if (!region)
 		return true;
 	if (region->kind != INSTRUCTION)
 		return false;
 	if (region->start != record->addr || region->len != record->old_len)
 		return true;
-	return record->old_len != SITE_BYTES || !memcmp(record->old_bytes, "\0\0\0\0", SITE_BYTES) ||
-	       (!call_target(record->addr, region->bytes) &&
-		call_target(record->addr, record->old_bytes));
+	if (record->old_len != SITE_BYTES || !memcmp(record->old_bytes, "\0\0\0\0", SITE_BYTES))
+		return true;
+	target = call_target(record->addr, record->old_bytes);
+	return target == record->addr || (target && !call_target(record->addr, region->bytes));
 }
 
 void apply_record(const struct record *record, bool copy_may_have_it)
@@ -171,6 +179,8 @@ void apply_record(const struct record *record, bool copy_may_have_it)
 	if (!(copy_may_have_it && region->kind == TEXT) &&
 	    memcmp(copy, record->old_bytes, record->old_len))
 		complain("old bytes differ", record->addr);
+	region->is_site |= record->old_len == SITE_BYTES && call_target(record->addr, copy) &&
+			   !call_target(record->addr, record->new_bytes);
 	memcpy(copy, record->new_bytes, record->new_len);
 }
 
@@ -197,9 +207,9 @@ static void compare_region(const void *node, VISIT visit, int depth)
 		return;
 	if (!region->bytes)
 		return complain("a trampoline has no bytes", region->start);
-	/* Its module may have gone, but then the site was a NOP again. */
+	/* Its module may have gone, but then each site was a NOP again. */
 	if (region->kind == INSTRUCTION &&
-	    (region->len != SITE_BYTES || !call_target(region->start, region->bytes)))
+	    (!region->is_site || !call_target(region->start, region->bytes)))
 		return;
 	if (!memcmp(region->bytes, region->final, region->len))
 		return;

@@ -52,8 +52,10 @@ cycles() {
 	for worker in hotplug modules perf_events kprobes livepatch; do
 		repeat $worker
 	done
-	for _ in $(seq 20); do
-		race churn 500
+	# The pauses give the slower workers many rounds.
+	for _ in $(seq 100); do
+		race churn 100
+		usleep 200000
 	done
 	touch stop
 	for worker in $workers; do
