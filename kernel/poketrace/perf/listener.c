@@ -40,7 +40,7 @@ static bool current_task_has(const struct perf_event *opened)
 	struct perf_event *event;
 
 	guard(rcu)();
-	ctx = rcu_dereference(current->perf_event_ctxp);
+	ctx = READ_ONCE(current->perf_event_ctxp);
 	if (!ctx)
 		return false;
 	list_for_each_entry_rcu(event, &ctx->event_list, event_entry) {

@@ -18,7 +18,8 @@ Figures = dict[str, int]
 
 # One CPU, where a nanosecond is an instruction and a sleep takes no host time.
 COUNTING = {"clock": "-icount shift=0,sleep=off", "qemu": "-smp 1", "boot": "nokaslr nosoftlockup"}
-THREADED = {"clock": "-accel tcg,thread=multi"}
+# The second CPU comes late: threads can run stale translations of what the boot patches.
+THREADED = {"clock": "-accel tcg,thread=multi", "boot": "maxcpus=1"}
 GROUPS = ("boot", "api", "files", "perf_event", "clients")
 # Stock has no state file, and would take hours to load the large module.
 OWN_GROUPS = ("call_path", "growth")

@@ -1,6 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 # The profiler, the stack tracer and the wakeup tracer.
 # full: plain bare
+wakeup_has_functions() {
+	echo 0 >"$T/tracing_max_latency"
+	usleep 1000
+	grep -q 'pick_.* <-' "$T/trace"
+}
+
 tracers() {
 	echo read_zero >"$T/set_ftrace_filter"
 	echo 1 >"$T/function_profile_enabled"
@@ -18,9 +24,10 @@ tracers() {
 	has "$T/stack_trace" read_zero
 	has "$T/stack_trace" 'ksys_read'
 
-	echo '*schedule*' >"$T/set_ftrace_filter"
+	# The scheduler picks a task between any wakeup and the switch to it.
+	echo '*pick_*task*' >"$T/set_ftrace_filter"
 	echo wakeup >"$T/current_tracer"
-	await grep -q 'schedule.* <-' "$T/trace"
+	await wakeup_has_functions
 	echo nop >"$T/current_tracer"
 }
 
