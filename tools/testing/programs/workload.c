@@ -98,7 +98,9 @@ static int open_one_function(bool inherit)
 static void time_bystander(void)
 {
 	struct perf_event_attr attr = function_event_attr();
+	struct perf_event_attr dummy = { PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY };
 	pid_t sleeper = must(fork());
+	uint64_t untraced, again;
 	int fd;
 
 	if (!sleeper) {
@@ -106,13 +108,18 @@ static void time_bystander(void)
 		exit(0);
 	}
 	usleep(10000);
-	report("perf_untraced", time_syscalls());
+	/* Any open event changes which slabs are in use, and so the cost of a round. */
+	fd = must(perf_open(&dummy, sleeper, -1, -1));
+	untraced = time_syscalls();
+	close(fd);
 	fd = must(perf_open(&attr, sleeper, -1, -1));
 	report("perf_disabled", time_syscalls());
 	must(ioctl(fd, PERF_EVENT_IOC_ENABLE, 0));
 	report("perf_elsewhere", time_syscalls());
 	expect("the sleeper's count", perf_count(fd), 0);
 	close(fd);
+	again = time_syscalls();
+	report("perf_untraced", again < untraced ? again : untraced);
 	kill(sleeper, SIGKILL);
 	wait(NULL);
 }
