@@ -42,7 +42,7 @@ def own_files() -> dict[str, Path]:
     for top in "include", "kernel", "arch", "Documentation":
         prefix = "Documentation/trace/poketrace" if top == "Documentation" else top
         for path in sorted((PROJECT / top).rglob("*")):
-            if path.is_file() and path.name != "conf.py":
+            if path.is_file() and path.name not in ("conf.py", "bench.svg"):
                 files[f"{prefix}/{path.relative_to(PROJECT / top)}"] = path
     return files
 
