@@ -34,16 +34,23 @@ def compile_cleanly(arch: str, compiler: str) -> tuple[bool, str]:
     kernel = Kernel(arch, "poketrace", f"debian-{compiler}")
     choice = ["CC=clang"] * (compiler == "clang")
     config = debian_config(arch) + "CONFIG_POKETRACE=y\n"
-    (fresh_folder(kernel.folder) / ".config").write_text(config)
+    own = ["kernel/poketrace/", f"arch/{arch}/poketrace/"]
+    for folder in own:
+        fresh_folder(kernel.folder / folder)
+    for name in hooked_objects(arch):
+        (kernel.folder / name).unlink(missing_ok=True)
+    (kernel.folder / ".config").write_text(config)
     step(f"preparing {kernel}", kernel.make(*choice, "olddefconfig", "prepare"))
     if kernel.config.get("POKETRACE") != "y":
         return False, "CONFIG_POKETRACE did not take effect"
 
     hooks_ok, hooks_log = capture(kernel.make(*choice, *hooked_objects(arch)))
-    own_ok, own_log = capture(kernel.make(*choice, "W=1", "kernel/poketrace/",
-                                          f"arch/{arch}/poketrace/"))
+    # W=1 rebuilds Linux's own tools, and they warn.
+    step(f"preparing {kernel} for W=1", kernel.make(*choice, "W=1", "prepare"))
+    own_ok, own_log = capture(kernel.make(*choice, "W=1", *own))
     log = hooks_log + own_log
-    return hooks_ok and own_ok and not re.search(r"\bwarning:", log), log
+    warnings = re.findall(r"^.*\bwarning:.*$", log, re.M)
+    return hooks_ok and own_ok and not warnings, "\n".join(warnings) or log
 
 
 def run(options: Options, report: Report) -> None:
