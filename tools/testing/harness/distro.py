@@ -24,8 +24,11 @@ def debian_config(arch: str) -> str:
     return lzma.decompress(path.read_bytes()).decode()
 
 
-def hooked_objects(arch: str) -> list[str]:
+def hooked_objects(arch: str, config: dict[str, str]) -> list[str]:
     hooked = graft.hooked_files(graft.own_hooks())
+    # Kconfig drops this one with Debian 12's Clang.
+    if config.get("CALL_THUNKS") != "y":
+        hooked.discard("arch/x86/kernel/callthunks.c")
     return sorted(str(Path(name).with_suffix(".o")) for name in hooked
                   if name.endswith(".c") and name.startswith(("kernel/", f"arch/{arch}/")))
 
@@ -37,14 +40,15 @@ def compile_cleanly(arch: str, compiler: str) -> tuple[bool, str]:
     own = ["kernel/poketrace/", f"arch/{arch}/poketrace/"]
     for folder in own:
         fresh_folder(kernel.folder / folder)
-    for name in hooked_objects(arch):
-        (kernel.folder / name).unlink(missing_ok=True)
     (kernel.folder / ".config").write_text(config)
     step(f"preparing {kernel}", kernel.make(*choice, "olddefconfig", "prepare"))
     if kernel.config.get("POKETRACE") != "y":
         return False, "CONFIG_POKETRACE did not take effect"
 
-    hooks_ok, hooks_log = capture(kernel.make(*choice, *hooked_objects(arch)))
+    objects = hooked_objects(arch, kernel.config)
+    for name in objects:
+        (kernel.folder / name).unlink(missing_ok=True)
+    hooks_ok, hooks_log = capture(kernel.make(*choice, *objects))
     # W=1 rebuilds Linux's own tools, and they warn.
     step(f"preparing {kernel} for W=1", kernel.make(*choice, "W=1", "prepare"))
     own_ok, own_log = capture(kernel.make(*choice, "W=1", *own))
