@@ -28,9 +28,10 @@ def checkpatch(*args: str | Path) -> Command:
 
 def check_c() -> Verdict:
     files = [path for path in own_files() if path.suffix in (".c", ".h", ".S")]
+    # Before the threads start: the first use of the source tree unpacks it.
+    commands = [checkpatch("--file", *files[start::JOBS]) for start in range(JOBS)]
     with ThreadPoolExecutor(JOBS) as pool:
-        results = list(pool.map(lambda start: capture(checkpatch("--file", *files[start::JOBS])),
-                                range(JOBS)))
+        results = list(pool.map(capture, commands))
     findings = [line for _, log in results for line in log.splitlines()
                 if "WARNING:" in line or "ERROR:" in line]
     return all(ok for ok, _ in results), "\n".join(findings)
