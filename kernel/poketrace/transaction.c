@@ -82,22 +82,29 @@ static int walk_difference(struct poketrace_transaction *tx, visit_t visit)
 	}
 }
 
-static int walk(struct poketrace_transaction *tx, visit_t visit)
+static int walk_texts(struct poketrace_transaction *tx, visit_t visit, bool modules)
 {
 	struct poketrace_text *text;
 
-	if (tx->text)
-		return walk_text(tx, tx->text, visit);
-	if (!tx->from.filter == !tx->to.filter)
-		return walk_difference(tx, visit);
-
 	poketrace_for_each_text(text) {
-		int err = walk_text(tx, text, visit);
+		int err = !!text->mod == modules ? walk_text(tx, text, visit) : 0;
 
 		if (err)
 			return err;
 	}
 	return 0;
+}
+
+static int walk(struct poketrace_transaction *tx, visit_t visit)
+{
+	bool widens = !tx->to.filter;
+
+	if (tx->text)
+		return walk_text(tx, tx->text, visit);
+	if (!tx->from.filter == !tx->to.filter)
+		return walk_difference(tx, visit);
+	/* The code that patches is in vmlinux, and is slower for as long as it is traced. */
+	return walk_texts(tx, visit, widens) ?: walk_texts(tx, visit, !widens);
 }
 
 static bool ops_selects(const struct poketrace_transaction *tx, const struct ftrace_ops *ops,
