@@ -6,6 +6,9 @@
 #include "symbols.h"
 #include "text_copy.h"
 
+#define POWERPC_B_SELF	0x48000000
+#define POWERPC_BL_SELF	0x48000001
+
 enum kind {
 	/* Copied at the start. */
 	TEXT,
@@ -135,24 +138,28 @@ static void apply_birth_or_death(struct region *region, const struct record *rec
 	}
 }
 
-/*
- * Memory is new if a module's loader is at work in it: sites are made NOPs, and on
- * powerpc stubs replace zeros, and calls to themselves are relocated.
- */
+/* As a powerpc module has them before its loader writes a stub, a call or a tail call. */
+static bool is_placeholder(const uint8_t *insn)
+{
+	uint32_t word;
+
+	memcpy(&word, insn, sizeof(word));
+	return !word || word == POWERPC_B_SELF || word == POWERPC_BL_SELF;
+}
+
+/* Memory is new if a module's loader is at work in it: it relocates, and makes sites NOPs. */
 static bool starts_afresh(const struct region *region, const struct record *record)
 {
-	uint64_t target;
-
 	if (!region)
 		return true;
 	if (region->kind != INSTRUCTION)
 		return false;
 	if (region->start != record->addr || region->len != record->old_len)
 		return true;
-	if (record->old_len != SITE_BYTES || !memcmp(record->old_bytes, "\0\0\0\0", SITE_BYTES))
+	if (record->old_len != SITE_BYTES || is_placeholder(record->old_bytes))
 		return true;
-	target = call_target(record->addr, record->old_bytes);
-	return target == record->addr || (target && !call_target(record->addr, region->bytes));
+	return call_target(record->addr, record->old_bytes) &&
+	       !call_target(record->addr, region->bytes);
 }
 
 void apply_record(const struct record *record, bool copy_may_have_it)
