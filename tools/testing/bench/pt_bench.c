@@ -7,6 +7,7 @@
 #include <linux/slab.h>
 
 #include "pt_bench.h"
+#include "pt_marks.h"
 
 #define CALLS		10000
 #define MAX_OPS		1010
@@ -147,6 +148,25 @@ static void time_all(void)
 	TIMED("detach_all", detach(1));
 }
 
+/* Several times, because an interrupt adds its own. The harness takes the least. */
+static void mark_for_tally(void)
+{
+	guard(migrate)();
+	for (int i = 0; i < 5; i++) {
+		start_quietly();
+		pt_mark(PT_MARK_START);
+		attach(targets[0], 0);
+		pt_mark(PT_MARK_ATTACHED);
+
+		hits = 0;
+		pt_mark(PT_MARK_START);
+		pt_bench_100();
+		pt_mark(PT_MARK_CALLED);
+		broken |= hits != 1;
+		detach(1);
+	}
+}
+
 static int count_probe(struct kprobe *probe, struct pt_regs *regs)
 {
 	hits++;
@@ -193,7 +213,7 @@ static int run_group(const char *text, const struct kernel_param *param)
 		void (*run)(void);
 	} groups[] = {
 		{ "calls", time_calls }, { "one", time_one }, { "hundred", time_hundred },
-		{ "all", time_all }, { "kprobes", time_kprobes },
+		{ "all", time_all }, { "kprobes", time_kprobes }, { "marks", mark_for_tally },
 	};
 	unsigned long addr;
 	unsigned int nr;

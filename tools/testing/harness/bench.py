@@ -12,7 +12,7 @@ from .kernel import ENGINES, Kernel
 from .options import Options
 from .payload import payload
 from .rootfs import guest_root
-from .steps import CACHE, JOBS, StepError, say
+from .steps import CACHE, JOBS, TESTING, StepError, say, step
 
 Figures = dict[str, int]
 
@@ -20,9 +20,12 @@ Figures = dict[str, int]
 COUNTING = {"clock": "-icount shift=0,sleep=off", "qemu": "-smp 1", "boot": "nokaslr nosoftlockup"}
 # The second CPU comes late: threads can run stale translations of what the boot patches.
 THREADED = {"clock": "-accel tcg,thread=multi", "boot": "maxcpus=1"}
+PLUGIN = CACHE / "build" / "tally.so"
+# Two CPUs: with one, the kernel sends no IPI and patches its lock prefixes out.
+TALLYING = {"clock": "-icount shift=0", "qemu": f"-plugin {str(PLUGIN).replace(',', ',,')}"}
 GROUPS = ("boot", "api", "files", "perf_event", "clients")
 # Stock has no state file, and would take hours to load the large module.
-OWN_GROUPS = ("call_path", "growth")
+OWN_GROUPS = ("growth",)
 
 
 def measure(machine: Machine, groups: list[str], figures: Figures) -> None:
@@ -33,6 +36,9 @@ def measure(machine: Machine, groups: list[str], figures: Figures) -> None:
         say(f"{machine.kernel}: measured {outcome.job.name}")
         figures |= {name: int(value)
                     for name, value in re.findall(r"^figure (\S+) (-?\d+)$", outcome.output, re.M)}
+        tallies = re.findall(r"tally (\S+) (\d+)$", outcome.console, re.M)
+        figures |= {name: min(int(value) for other, value in tallies if other == name)
+                    for name, _ in tallies}
 
 
 def measure_all(options: Options, results: dict[str, Figures]) -> None:
@@ -41,12 +47,17 @@ def measure_all(options: Options, results: dict[str, Figures]) -> None:
         guest_root(kernel.arch)
         payload(kernel, "bench")
         results.setdefault(str(kernel), {})
+    step("building the QEMU plugin", ["gcc", "-O2", "-Wall", "-Werror", "-shared", "-fPIC",
+                                      "-o", PLUGIN, TESTING / "qemu/tally.c"])
 
     def count(kernel: Kernel) -> None:
         groups = GROUPS + OWN_GROUPS * (kernel.engine != "stock")
         measure(Machine(kernel, payload(kernel, "bench"), **COUNTING),
                 [group for group in groups if options.wants(f"{kernel}/{group}")],
                 results[str(kernel)])
+        if options.wants(f"{kernel}/tally"):
+            measure(Machine(kernel, payload(kernel, "bench"), **TALLYING), ["tally"],
+                    results[str(kernel)])
 
     with ThreadPoolExecutor(JOBS) as pool:
         list(pool.map(count, kernels))

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What tally.c uses of version 1 of QEMU's plugin interface. Debian 12 ships no header for it. */
+#ifndef _POKETRACE_TEST_PLUGIN_H
+#define _POKETRACE_TEST_PLUGIN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct qemu_plugin_tb;
+struct qemu_plugin_insn;
+
+/* More members follow. */
+struct qemu_info {
+	const char *target_name;
+};
+
+typedef void (*translation_hook_t)(uint64_t id, struct qemu_plugin_tb *block);
+typedef void (*execution_hook_t)(unsigned int cpu, void *data);
+
+void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, translation_hook_t hook);
+void qemu_plugin_register_vcpu_insn_exec_cb(struct qemu_plugin_insn *insn, execution_hook_t hook,
+					    int flags, void *data);
+size_t qemu_plugin_tb_n_insns(const struct qemu_plugin_tb *block);
+struct qemu_plugin_insn *qemu_plugin_tb_get_insn(const struct qemu_plugin_tb *block, size_t index);
+const void *qemu_plugin_insn_data(const struct qemu_plugin_insn *insn);
+size_t qemu_plugin_insn_size(const struct qemu_plugin_insn *insn);
+
+/* What QEMU looks for in a plugin. */
+extern int qemu_plugin_version;
+int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, char **argv);
+
+#endif /* _POKETRACE_TEST_PLUGIN_H */
