@@ -63,22 +63,29 @@ static uint64_t time_load(const char *path)
 	return now_ns() - start;
 }
 
-/*
- * The best of a few runs, each with one more file held open: a round costs much
- * more when its file is the one that needs a new slab page.
- */
+/* Keeps one file for good, and a ring of 64 pipe buffers, which shares a slab with path names. */
+static void shift_slabs(void)
+{
+	int ends[2];
+
+	must(pipe(ends));
+	must(fcntl(ends[0], F_SETPIPE_SZ, 64 * getpagesize()));
+	close(ends[1]);
+}
+
+/* The best of a few runs: a round costs a fifth more when its file or name needs a new slab. */
 static uint64_t time_syscalls(void)
 {
 	uint64_t best = UINT64_MAX;
 
-	for (int run = 0; run < 3; run++) {
+	for (int run = 0; run < 4; run++) {
 		uint64_t start = now_ns(), took;
 
 		for (int i = 0; i < SYSCALL_ROUNDS; i++)
 			read_zero(1);
 		took = now_ns() - start;
 		best = took < best ? took : best;
-		must(open("/dev/zero", O_RDONLY));
+		shift_slabs();
 	}
 	return best;
 }
@@ -98,9 +105,7 @@ static int open_one_function(bool inherit)
 static void time_bystander(void)
 {
 	struct perf_event_attr attr = function_event_attr();
-	struct perf_event_attr dummy = { PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY };
 	pid_t sleeper = must(fork());
-	uint64_t untraced, again;
 	int fd;
 
 	if (!sleeper) {
@@ -108,18 +113,13 @@ static void time_bystander(void)
 		exit(0);
 	}
 	usleep(10000);
-	/* Any open event changes which slabs are in use, and so the cost of a round. */
-	fd = must(perf_open(&dummy, sleeper, -1, -1));
-	untraced = time_syscalls();
-	close(fd);
+	report("perf_untraced", time_syscalls());
 	fd = must(perf_open(&attr, sleeper, -1, -1));
 	report("perf_disabled", time_syscalls());
 	must(ioctl(fd, PERF_EVENT_IOC_ENABLE, 0));
 	report("perf_elsewhere", time_syscalls());
 	expect("the sleeper's count", perf_count(fd), 0);
 	close(fd);
-	again = time_syscalls();
-	report("perf_untraced", again < untraced ? again : untraced);
 	kill(sleeper, SIGKILL);
 	wait(NULL);
 }
