@@ -6,8 +6,9 @@
 #include "symbols.h"
 #include "text_copy.h"
 
-#define POWERPC_B_SELF	0x48000000
-#define POWERPC_BL_SELF	0x48000001
+#define POWERPC_B_SELF		0x48000000
+#define POWERPC_BL_SELF		0x48000001
+#define POWERPC_RESTORE_TOC	0xe8410018
 
 enum kind {
 	/* Copied at the start. */
@@ -138,13 +139,14 @@ static void apply_birth_or_death(struct region *region, const struct record *rec
 	}
 }
 
-/* As a powerpc module has them before its loader writes a stub, a call or a tail call. */
-static bool is_placeholder(const uint8_t *insn)
+/* powerpc's module loader patches in stubs, calls, tail calls and reloads of the TOC. */
+static bool is_relocation(const struct record *record)
 {
-	uint32_t word;
+	uint32_t old, new;
 
-	memcpy(&word, insn, sizeof(word));
-	return !word || word == POWERPC_B_SELF || word == POWERPC_BL_SELF;
+	memcpy(&old, record->old_bytes, sizeof(old));
+	memcpy(&new, record->new_bytes, sizeof(new));
+	return !old || old == POWERPC_B_SELF || old == POWERPC_BL_SELF || new == POWERPC_RESTORE_TOC;
 }
 
 /* Memory is new if a module's loader is at work in it: it relocates, and makes sites NOPs. */
@@ -156,7 +158,7 @@ static bool starts_afresh(const struct region *region, const struct record *reco
 		return false;
 	if (region->start != record->addr || region->len != record->old_len)
 		return true;
-	if (record->old_len != SITE_BYTES || is_placeholder(record->old_bytes))
+	if (record->old_len != SITE_BYTES || is_relocation(record))
 		return true;
 	return call_target(record->addr, record->old_bytes) &&
 	       !call_target(record->addr, region->bytes);
