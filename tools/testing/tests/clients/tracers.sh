@@ -3,7 +3,8 @@
 # full: plain bare
 wakeup_has_functions() {
 	echo 0 >"$T/tracing_max_latency"
-	usleep 1000
+	# It follows only a task that outranks the one that is running.
+	/usr/bin/nice -n -5 usleep 1000
 	grep -q 'pick_.* <-' "$T/trace"
 }
 
