@@ -27,6 +27,8 @@ CONSOLES = {"x86": "console=ttyS0 earlycon=uart8250,io,0x3f8 tsc=reliable no_tim
             "powerpc": "console=hvc0"}
 COMMAND_LINE = ("root=/dev/root rootfstype=9p rootflags=trans=virtio,cache=loose,msize=512000 ro "
                 "init=/init loglevel=5 panic=-1 oops=panic printk.devkmsg=on")
+# Linux's XIVE code takes a lock on a CPU that has gone offline, and RCU checking objects.
+WORKAROUNDS = {("powerpc", "debug"): "xive=off"}
 # The one warning that is let through is about the blank NVRAM that QEMU gives a pseries guest.
 KERNEL_COMPLAINT = re.compile(
     r"WARNING:(?! nvram)|\bBUG[: ]|Oops|Kernel panic|rcu: INFO|INFO: task|soft lockup|"
@@ -51,8 +53,9 @@ class Machine:
                                 ("share", share, "off")):
             words += ["-virtfs", f"local,path={str(path).replace(',', ',,')},id={tag[-3:]},"
                       f"mount_tag={tag},security_model=none,readonly={mode},multidevs=remap"]
+        workaround = WORKAROUNDS.get((arch, self.kernel.variant), "")
         return words + ["-kernel", str(self.kernel.image),
-                        "-append", f"{COMMAND_LINE} {CONSOLES[arch]} {self.boot}"]
+                        "-append", f"{COMMAND_LINE} {CONSOLES[arch]} {workaround} {self.boot}"]
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # 10,000 attach and detach cycles under load, hotplug, modules, perf, kprobes and livepatch.
 # qemu: -smp 3
-# boot: xive=off
 # variants: base debug
 # seconds: 7200
-# With XIVE, stock powerpc code upsets RCU checking whenever a CPU goes offline.
 patch=/sys/kernel/livepatch/pt_livepatch
 
 # repeat NAME: runs a function until the cycles are done, and at least once.
