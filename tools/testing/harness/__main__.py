@@ -17,8 +17,8 @@ from .steps import StepError, lock_cache
 Check = Callable[[Options, Report], None]
 
 CHECKS: dict[str, list[Check]] = {
-    "test": [lint.run, fuzz.run_briefly, release.run_tests, suite.run_quick],
-    "test-full": [lint.run, fuzz.run_briefly, release.run_tests, suite.run_full, upstream.run],
+    "test": [lint.run, fuzz.run_briefly, suite.run_quick, release.run_tests],
+    "test-full": [lint.run, fuzz.run_briefly, suite.run_full, release.run_tests, upstream.run],
     "lint": [lint.run],
     "stress": [suite.run_stress],
     "fuzz": [fuzz.run],

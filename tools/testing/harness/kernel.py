@@ -4,6 +4,8 @@
 import functools
 import re
 import shutil
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +16,7 @@ from .steps import CACHE, JOBS, TESTING, StepError, capture, fresh_folder, step
 TARBALL = Path("/usr/src/linux-source-6.12.tar.xz")
 SOURCE = CACHE / "linux"
 ENGINES = ("poketrace", "stock")
-VARIANTS = ("base", "debug", "plain", "bare", "selftest")
+VARIANTS = ("base", "debug", "lockdep", "plain", "bare", "selftest")
 # These differ from the base in so little that they start from a copy of its build.
 NEAR_BASE = ("base", "selftest")
 FULL_BUILD_STEPS = 1900
@@ -117,3 +119,13 @@ def build(kernel: Kernel) -> Kernel:
     targets = [kernel.image.name] + ["modules"] * (kernel.config.get("MODULES") == "y")
     step(f"building {kernel}", kernel.make(*targets), expected_lines=FULL_BUILD_STEPS)
     return kernel
+
+
+def build_together(kernels: Iterable[Kernel]) -> None:
+    """Two at a time, so that one compiles while the other links on a single core."""
+    grafted_source()
+    # The others wait for the base that they copy.
+    independent = [kernel for kernel in dict.fromkeys(kernels)
+                   if kernel.variant == "base" or kernel.variant not in NEAR_BASE]
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(build, independent))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from .kernel import Kernel, build, grafted_source
+from .kernel import Kernel, configure, grafted_source
 from .options import Options
 from .report import Report
 from .steps import CACHE, JOBS, PROJECT, Command, capture, fresh_folder
@@ -57,7 +57,8 @@ def check_manual() -> Verdict:
 
 def check_engine(arch: str) -> Verdict:
     """W=1 and sparse. Sparse's remarks on Linux's own headers are not ours to fix."""
-    kernel = build(Kernel(arch))
+    kernel = Kernel(arch)
+    configure(kernel)
     folders = ["kernel/poketrace/", f"arch/{arch}/poketrace/"]
     # In a copy of the configured tree, so that the real objects keep their flags.
     scratch = Kernel(arch, "poketrace", "lint")

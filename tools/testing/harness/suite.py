@@ -19,7 +19,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .guest import Job, Machine, run_jobs
-from .kernel import Kernel
+from .kernel import VARIANTS, Kernel, build_together
 from .options import Options
 from .payload import payload
 from .report import Report
@@ -27,9 +27,9 @@ from .rootfs import guest_root
 from .steps import CACHE, JOBS, TESTING, say
 
 TESTS = TESTING / "tests"
-# make test builds one debug kernel, and the small variants exist only for x86.
-QUICK_KERNELS = {("x86", "base"), ("x86", "debug"), ("powerpc", "base")}
-X86_ONLY_VARIANTS = ("plain", "bare")
+OTHER_VARIANTS = set(VARIANTS) - {"base"}
+X86_ONLY_VARIANTS = ("lockdep", "plain", "bare")
+SLOW_VARIANTS = ("debug", "lockdep")
 TESTS_PER_BOOT = 12
 
 
@@ -50,8 +50,7 @@ class Test:
         if self.header("arch", arch) != arch:
             return []
         return [Kernel(arch, "poketrace", variant) for variant in variants
-                if (full or (arch, variant) in QUICK_KERNELS)
-                and (arch == "x86" or variant not in X86_ONLY_VARIANTS)]
+                if arch == "x86" or variant not in X86_ONLY_VARIANTS]
 
     def job(self, kernel: Kernel) -> Job:
         return Job(f"{kernel.arch}/{kernel.variant}/{self.name}",
@@ -60,24 +59,27 @@ class Test:
 
 def plan(tests: list[Test], options: Options, report: Report,
          full: bool) -> list[tuple[Machine, list[Job]]]:
+    # Whoever names a config gets its tests, from make test too.
+    full |= bool(options.variant) or any(name in options.only for name in OTHER_VARIANTS)
+    wanted = [(test, kernel) for arch in options.arches for test in tests
+              for kernel in test.kernels(arch, full)
+              if options.wants(test.job(kernel).name) and options.variant in ("", kernel.variant)]
+    build_together(kernel for _, kernel in wanted)
+
     groups: dict[Machine, list[Job]] = defaultdict(list)
-    for arch in options.arches:
-        for test in tests:
-            for kernel in test.kernels(arch, full or bool(options.variant)):
-                job = test.job(kernel)
-                if not options.wants(job.name) or options.variant not in ("", kernel.variant):
-                    continue
-                guest_root(arch)
-                machine = Machine(kernel, payload(kernel), test.header("boot"), test.header("qemu"))
-                config = kernel.config
-                missing = [name for name in test.header("needs").split() if config.get(name) != "y"]
-                if missing:
-                    report.skip(job.name, f"the kernel has no CONFIG_{missing[0]}")
-                else:
-                    groups[machine].append(job)
+    for test, kernel in wanted:
+        guest_root(kernel.arch)
+        machine = Machine(kernel, payload(kernel), test.header("boot"), test.header("qemu"))
+        job, config = test.job(kernel), kernel.config
+        missing = [name for name in test.header("needs").split() if config.get(name) != "y"]
+        if missing:
+            report.skip(job.name, f"the kernel has no CONFIG_{missing[0]}")
+        else:
+            groups[machine].append(job)
     boots = [(machine, jobs[start:start + TESTS_PER_BOOT]) for machine, jobs in groups.items()
              for start in range(0, len(jobs), TESTS_PER_BOOT)]
-    return sorted(boots, key=lambda boot: (boot[0].kernel.variant != "debug", -len(boot[1])))
+    return sorted(boots, key=lambda boot: (boot[0].kernel.variant not in SLOW_VARIANTS,
+                                           -len(boot[1])))
 
 
 def run_boots(boots: list[tuple[Machine, list[Job]]], report: Report, verbose: bool) -> None:

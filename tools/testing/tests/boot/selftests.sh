@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # CONFIG_FTRACE_STARTUP_TEST.
-# variants: selftest
+# variants:
+# full: selftest
 dmesg >log
 for test in 'tracer function' 'dynamic ftrace' 'ftrace recursion' 'ftrace regs' \
 	'tracer function_graph' 'tracer wakeup'; do

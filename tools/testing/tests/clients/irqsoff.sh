@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The tracers of latency with interrupts or preemption off record functions.
-# variants: debug
+# variants: lockdep
+# full: debug
 echo '_raw_spin_*' >"$T/set_ftrace_filter"
 for tracer in irqsoff preemptoff; do
 	echo $tracer >"$T/current_tracer"

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # An event that starts to record is told of older trampolines, and later of their end.
-# variants: base debug
+# variants: base lockdep
+# full: debug
 load_ops
 ops "new 0" "filter 0 pt_target_a" "register 0" "new 1" "filter 1 pt_target_b" "register 1"
 await state_is pending_frees 0
