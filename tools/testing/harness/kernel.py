@@ -2,6 +2,7 @@
 """The grafted source tree, and the kernels built from it."""
 
 import functools
+import os
 import re
 import shutil
 from collections.abc import Iterable
@@ -85,11 +86,21 @@ class Kernel:
         return "".join(path.read_text() for path in paths if path.exists())
 
 
+def keep_objtool_old(kernel: Kernel) -> None:
+    """A copy rebuilds objtool for its new path, and on powerpc every object depends on it."""
+    folder = kernel.folder / "tools/objtool"
+    built = (folder / "objtool").stat().st_mtime_ns
+    step(f"preparing {kernel}", kernel.make("prepare"))
+    for path in folder.rglob("*"):
+        os.utime(path, ns=(built, built))
+
+
 def seed(kernel: Kernel) -> None:
     siblings = [Kernel(kernel.arch, kernel.engine), *(Kernel(kernel.arch, e) for e in ENGINES)]
     built = [sibling for sibling in siblings if sibling.image.exists()]
     if built and kernel.variant in NEAR_BASE and not kernel.folder.exists():
         step(f"copying {built[0]}", ["cp", "-a", built[0].folder, kernel.folder])
+        keep_objtool_old(kernel)
 
 
 @functools.cache
