@@ -2,6 +2,15 @@
 # The tracers of latency with interrupts or preemption off record functions.
 # variants: lockdep
 # full: debug
+
+# No CPU may idle: on powerpc these tracers then take a lock while RCU is not watching.
+spinners=
+for cpu in 1 2; do
+	taskset $cpu sh -c 'while :; do :; done' &
+	spinners="$spinners $!"
+done
+trap 'echo nop >"$T/current_tracer"; kill $spinners' EXIT
+
 echo '_raw_spin_*' >"$T/set_ftrace_filter"
 for tracer in irqsoff preemptoff; do
 	echo $tracer >"$T/current_tracer"
