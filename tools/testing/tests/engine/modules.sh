@@ -24,13 +24,17 @@ come_and_go() {
 	echo nop >"$T/current_tracer"
 	echo 'pt_twin:mod:pt_late' >"$T/set_ftrace_notrace"
 	: >"$T/set_ftrace_filter"
+	# Only the sites matter here, and to record every call takes a debug kernel minutes.
+	echo 0 >"$T/tracing_on"
 	echo function >"$T/current_tracer"
 	load pt_late
-	has "$T/enabled_functions" '^pt_late_work '
-	lacks "$T/enabled_functions" '^pt_twin \[pt_late'
+	cat "$T/enabled_functions" >enabled
 	rmmod pt_late
 	! load pt_late refuse=1 2>/dev/null || fail "the module was to refuse"
 	echo nop >"$T/current_tracer"
+	echo 1 >"$T/tracing_on"
+	has enabled '^pt_late_work '
+	lacks enabled '^pt_twin \[pt_late'
 	is "sites" "$(state sites)" "$sites"
 }
 
