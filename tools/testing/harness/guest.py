@@ -47,8 +47,11 @@ class Machine:
     def command(self, share: Path) -> list[str]:
         arch = self.kernel.arch
         use_kvm = arch == "x86" and os.environ.get("KVM") == "1" and self.clock == TESTING_CLOCK
-        words = (f"{MACHINES[arch]} -m 2G -smp 2 -nodefaults -nic none -display none -no-reboot "
-                 f"-serial stdio {'-enable-kvm' if use_kvm else self.clock} {self.qemu}").split()
+        # Without ACPI, x86 finds one CPU in each socket.
+        cpus = "2,sockets=2" if arch == "x86" and self.kernel.config.get("ACPI") != "y" else "2"
+        words = (f"{MACHINES[arch]} -m 2G -smp {cpus} -nodefaults -nic none -display none "
+                 f"-no-reboot -serial stdio {'-enable-kvm' if use_kvm else self.clock} "
+                 f"{self.qemu}").split()
         for tag, path, mode in (("/dev/root", guest_root(arch), "on"), ("opt", self.payload, "on"),
                                 ("share", share, "off")):
             words += ["-virtfs", f"local,path={str(path).replace(',', ',,')},id={tag[-3:]},"
