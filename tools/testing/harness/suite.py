@@ -9,7 +9,7 @@ A test is a shell script. Header lines of the form "# key: value" say where it r
     full      further ones for make test-full
     boot      kernel parameters; it then gets a guest of its own
     qemu      QEMU options, likewise
-    seconds   its time limit, by the host's clock
+    seconds   its time limit, by the host's clock: 600, or 1800 on the far slower debug kernel
 """
 
 import re
@@ -53,8 +53,9 @@ class Test:
                 if arch == "x86" or variant not in X86_ONLY_VARIANTS]
 
     def job(self, kernel: Kernel) -> Job:
+        seconds = self.header("seconds", "1800" if kernel.variant == "debug" else "600")
         return Job(f"{kernel.arch}/{kernel.variant}/{self.name}",
-                   f"/opt/guest/run-test {self.name}", int(self.header("seconds", "600")))
+                   f"/opt/guest/run-test {self.name}", int(seconds))
 
 
 def plan(tests: list[Test], options: Options, report: Report,
