@@ -53,8 +53,9 @@ cycles() {
 		repeat $worker
 	done
 	# The pauses give the slower workers many rounds.
-	for _ in $(seq 100); do
+	for cycle in $(seq 100 100 10000); do
 		race churn 100
+		[ $((cycle % 500)) != 0 ] || echo "$cycle cycles at $(cut -d. -f1 /proc/uptime) s"
 		usleep 200000
 	done
 	touch stop
