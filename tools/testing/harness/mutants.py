@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
 """Removes one safety mechanism at a time, and expects the test of its guarantee to fail."""
 
+import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import graft
 
 from .guest import Job, Machine, run_jobs
-from .kernel import Kernel, grafted_source
+from .kernel import Kernel, build_together, grafted_source
 from .options import Options
 from .payload import payload
 from .report import Report
@@ -18,30 +20,40 @@ from .steps import CACHE, StepError, say, step, tail
 class Mutant:
     name: str
     test: str
+    # What the test or the kernel must say: a failure for another reason proves nothing.
+    symptom: str
     file: str
     old: str
     new: str = ";"
 
+    def title(self, kernel: Kernel) -> str:
+        return f"{kernel.arch}/mutant/{self.name}"
 
+
+STILL_INSIDE = r"not true: !atomic_read\(&tracer->inside\)"
 MUTANTS = [
-    Mutant("nop_between_chains", "trust/no_missed_call", "route.c", "assign(site, chain, route);",
+    Mutant("nop_between_chains", "trust/no_missed_call", r"not true: .*hits\) == calls",
+           "route.c", "assign(site, chain, route);",
            "assign(site, chain, route); queue_poke(poketrace_site_ip(text, site), 0);"
            "poketrace_route_flush(); old_target = 0; schedule_timeout_uninterruptible(1);"),
-    Mutant("calls_stay_open", "trust/preempted", "ops.c",
-           "poketrace_rewrite_calls(client);\n\n\tops->flags", "ops->flags"),
-    Mutant("no_drain", "trust/sleeper", "drain.c", "poketrace_wait_until(client_is_idle, client);",
-           "client_is_idle(client);"),
-    Mutant("no_dispatcher_drain", "trust/sleeper_dispatched", "drain.c",
-           "poketrace_wait_for_dispatcher();"),
-    Mutant("free_while_busy", "trust/no_early_free", "trampoline.c", "!counts || entries ==",
-           "true || entries =="),
-    Mutant("never_free", "trust/many_ops", "pool.c", "nr_pages > 1 &&", "false &&"),
-    Mutant("commit_unchecked", "trust/no_memory", "selection.c", "0 : poketrace_check(tx)",
-           "0 : 0"),
-    Mutant("bytes_unchecked", "trust/set_aside", "route.c", "likely(!memcmp(",
-           "likely(true || !memcmp("),
-    Mutant("grace_for_all", "trust/spinner", "drain.c", "if (client->needs_grace)", "if (true)"),
-    Mutant("no_exclusion", "engine/misuse", "plan.c", "members[i]->flags & taken", "false"),
+    Mutant("calls_stay_open", "trust/preempted", r"not true: .*late_calls",
+           "ops.c", "poketrace_rewrite_calls(client);\n\n\tops->flags", "ops->flags"),
+    Mutant("no_drain", "trust/sleeper", STILL_INSIDE,
+           "drain.c", "poketrace_wait_until(client_is_idle, client);", "client_is_idle(client);"),
+    Mutant("no_dispatcher_drain", "trust/sleeper_dispatched", STILL_INSIDE,
+           "drain.c", "poketrace_wait_for_dispatcher();"),
+    Mutant("free_while_busy", "trust/no_early_free", r"Oops",
+           "trampoline.c", "!counts || entries ==", "true || entries =="),
+    Mutant("never_free", "trust/many_ops", r"FAIL: executable memory",
+           "pool.c", "nr_pages > 1 &&", "false &&"),
+    Mutant("commit_unchecked", "trust/no_memory", r"FAIL: .*'filter 1 pt_target_b'",
+           "selection.c", "0 : poketrace_check(tx)", "0 : 0"),
+    Mutant("bytes_unchecked", "trust/set_aside", r"FAIL: no 'site at pt_target_a",
+           "route.c", "likely(!memcmp(", "likely(true || !memcmp("),
+    Mutant("grace_for_all", "trust/spinner", r"not true: .*spun_out",
+           "drain.c", "if (client->needs_grace)", "if (true)"),
+    Mutant("no_exclusion", "engine/misuse", r"FAIL: writing 'register 1' .* expected 'EBUSY'",
+           "plan.c", "members[i]->flags & taken", "false"),
 ]
 
 
@@ -55,20 +67,30 @@ def mutated_files(mutant: Mutant) -> dict[str, Path]:
     return files | {name: copy}
 
 
+def check(mutant: Mutant, machine: Machine, report: Report) -> None:
+    kernel = machine.kernel
+    step(f"building {mutant.title(kernel)}", kernel.make(kernel.image.name))
+    job = Job(mutant.title(kernel), f"/opt/guest/run-test {mutant.test}")
+    for outcome in run_jobs(machine, [job], CACHE / "run" / f"{kernel}-{mutant.name}"):
+        seen = re.search(f".*(?:{mutant.symptom}).*", outcome.output + outcome.console)
+        if seen:
+            say(seen[0])
+        report.add(job.name, bool(seen) and not outcome.passed,
+                   f"{outcome.log}\n{mutant.test} did not fail with: {mutant.symptom}")
+
+
 def run(options: Options, report: Report) -> None:
-    for kernel in map(Kernel, options.arches):
-        machine = Machine(kernel, payload(kernel))
+    kernels = [Kernel(arch) for arch in options.arches]
+    build_together(kernels)
+    machines = [Machine(kernel, payload(kernel)) for kernel in kernels]
+    try:
         for mutant in MUTANTS:
-            name = f"{kernel.arch}/mutant/{mutant.name}"
-            if not options.wants(name):
-                continue
-            try:
+            wanted = [m for m in machines if options.wants(mutant.title(m.kernel))]
+            if wanted:
                 graft.change(grafted_source(), graft.own_hooks(), mutated_files(mutant))
-                step(f"building {name}", kernel.make(kernel.image.name))
-            finally:
-                graft.graft(grafted_source())
-            job = Job(name, f"/opt/guest/run-test {mutant.test}")
-            for outcome in run_jobs(machine, [job], CACHE / "run" / "mutant"):
-                say(tail(outcome.log, 4))
-                report.add(name, "harness: booted" in outcome.console and not outcome.passed,
-                           f"{mutant.test} does not notice")
+            with ThreadPoolExecutor() as pool:
+                checks = [pool.submit(check, mutant, machine, report) for machine in wanted]
+            for finished in checks:
+                finished.result()
+    finally:
+        graft.graft(grafted_source())
