@@ -13,7 +13,7 @@ from .kernel import Kernel, build_together, grafted_source
 from .options import Options
 from .payload import payload
 from .report import Report
-from .steps import CACHE, StepError, say, step, tail
+from .steps import CACHE, StepError, say, step
 
 
 @dataclass(frozen=True)
