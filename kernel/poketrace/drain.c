@@ -45,5 +45,5 @@ void poketrace_drain(struct poketrace_client *client)
 	}
 	/* Pairs with the jump that follows the exit count. */
 	if (client->needs_grace)
-		poketrace_wait_for_grace();
+		poketrace_wait_and_reclaim();
 }

@@ -20,13 +20,14 @@ void poketrace_wait_for_grace(void)
 	synchronize_rcu_tasks();
 }
 
-static void reclaim(struct work_struct *work)
+/*
+ * For a caller that has to wait anyway. Left to the worker, the same graves
+ * would cost grace periods of their own, and these would hold up the caller's.
+ */
+void poketrace_wait_and_reclaim(void)
 {
 	struct llist_node *round = llist_reverse_order(llist_del_all(&graves));
 	struct poketrace_grave *grave, *next;
-
-	if (!round)
-		return;
 
 	/* Both pair with the unlinking that came before poketrace_bury(). */
 	poketrace_wait_for_dispatcher();
@@ -37,6 +38,12 @@ static void reclaim(struct work_struct *work)
 			grave->release(grave);
 		cond_resched();
 	}
+}
+
+static void reclaim(struct work_struct *work)
+{
+	if (!llist_empty(&graves))
+		poketrace_wait_and_reclaim();
 }
 static DECLARE_DELAYED_WORK(reclaim_work, reclaim);
 

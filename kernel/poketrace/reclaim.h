@@ -17,6 +17,7 @@ struct poketrace_grave {
 void poketrace_bury(struct poketrace_grave *grave,
 		    void (*release)(struct poketrace_grave *grave));
 void poketrace_wait_for_grace(void);
+void poketrace_wait_and_reclaim(void);
 void poketrace_reclaim_start(void);
 
 #endif /* _POKETRACE_RECLAIM_H */
