@@ -37,13 +37,15 @@ static bool client_is_idle(void *client)
 /* Returns when the owner of a closed client may free its ops and its code. */
 void poketrace_drain(struct poketrace_client *client)
 {
+	bool dynamic = client->flags & FTRACE_OPS_FL_DYNAMIC;
+
 	lockdep_assert_not_held(&ftrace_lock);
-	if (client->flags & FTRACE_OPS_FL_DYNAMIC) {
-		/* Pairs with the entry and exit counts in generated code. */
+	/* Pairs with the entry and exit counts in generated code. */
+	if (dynamic)
 		poketrace_wait_until(client_is_idle, client);
-		poketrace_wait_for_dispatcher();
-	}
-	/* Pairs with the jump that follows the exit count. */
+	/* Both pair with the dispatcher's counts, the first also with a trampoline's last jump. */
 	if (client->needs_grace)
 		poketrace_wait_and_reclaim();
+	else if (dynamic)
+		poketrace_wait_for_dispatcher();
 }

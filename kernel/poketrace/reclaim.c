@@ -21,8 +21,9 @@ void poketrace_wait_for_grace(void)
 }
 
 /*
- * For a caller that has to wait anyway. Left to the worker, the same graves
- * would cost grace periods of their own, and these would hold up the caller's.
+ * Waits for the dispatcher and the grace periods, then releases the pending
+ * graves under ftrace_lock. Left to the worker, they would cost grace periods
+ * of their own, which would hold up a caller that has to wait anyway.
  */
 void poketrace_wait_and_reclaim(void)
 {

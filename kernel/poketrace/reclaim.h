@@ -7,7 +7,8 @@
 /*
  * Memory that a lockless reader may still hold. @release runs under ftrace_lock
  * once every CPU, idle or not, has left the code that it ran with preemption
- * off, every preempted task has run on, and the dispatcher has drained.
+ * off, every preempted task has run on, and the dispatcher has drained. It runs
+ * in the worker or in a detaching task, in no particular order.
  */
 struct poketrace_grave {
 	struct llist_node node;

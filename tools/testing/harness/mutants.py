@@ -41,7 +41,7 @@ MUTANTS = [
     Mutant("no_drain", "trust/sleeper", STILL_INSIDE,
            "drain.c", "poketrace_wait_until(client_is_idle, client);", "client_is_idle(client);"),
     Mutant("no_dispatcher_drain", "trust/sleeper_dispatched", STILL_INSIDE,
-           "drain.c", "poketrace_wait_for_dispatcher();"),
+           "drain.c", "poketrace_wait_for_dispatcher();", "{}"),
     Mutant("free_while_busy", "trust/no_early_free", r"Oops",
            "trampoline.c", "!counts || entries ==", "true || entries =="),
     Mutant("never_free", "trust/many_ops", r"FAIL: executable memory",
