@@ -19,7 +19,8 @@
  * Cost:
  *	A traced call runs the callbacks on its own site and tests no filter.
  *	Attach and detach visit only the sites that change. Detach waits for
- *	callbacks that are running, not for a Tasks RCU grace period.
+ *	callbacks that are running. Only an ops that sends calls elsewhere, such
+ *	as a live patch, also waits for a Tasks RCU grace period.
  *
  * perf gets a text-poke record for every change, and KSYMBOL records around
  * each trampoline's life. See Documentation/trace/poketrace/.
@@ -29,11 +30,47 @@
 
 #include <linux/types.h>
 
+struct bpf_prog;
+struct bpf_trampoline;
+struct dentry;
 struct file;
+struct ftrace_ops;
+struct ftrace_regs;
 struct perf_event;
 
 /* kernel/kallsyms.c */
 unsigned int kallsyms_expand_at(unsigned int offset, char *name, size_t size);
+
+/* What stays of kernel/trace/ftrace.c: its PID helper, and its calls to the engine. */
+extern void (*const poketrace_pid_func)(unsigned long ip, unsigned long parent_ip,
+					struct ftrace_ops *ops, struct ftrace_regs *fregs);
+void poketrace_pids_changed(void);
+void poketrace_init_tracefs(struct dentry *d_tracer);
+
+#if defined(CONFIG_POKETRACE) && defined(CONFIG_BPF_SYSCALL) && defined(CONFIG_BPF_JIT)
+
+/* Both return true if they have taken over calling @release. */
+bool poketrace_bpf_hold_image(struct bpf_trampoline *tr, rcu_callback_t release);
+bool poketrace_bpf_hold_program(struct bpf_prog *prog, rcu_callback_t release);
+void poketrace_bpf_keep_program(struct bpf_prog *prog);
+void poketrace_bpf_limit_held(void);
+
+#else
+
+static inline bool poketrace_bpf_hold_image(struct bpf_trampoline *tr, rcu_callback_t release)
+{
+	return false;
+}
+
+static inline bool poketrace_bpf_hold_program(struct bpf_prog *prog, rcu_callback_t release)
+{
+	return false;
+}
+
+static inline void poketrace_bpf_keep_program(struct bpf_prog *prog) { }
+static inline void poketrace_bpf_limit_held(void) { }
+
+#endif
 
 #if defined(CONFIG_POKETRACE) && defined(CONFIG_PERF_EVENTS)
 

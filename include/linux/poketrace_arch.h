@@ -5,17 +5,21 @@
 
 #include <linux/ftrace.h>
 #include <linux/list.h>
+#include <linux/moduleparam.h>
 #include <linux/percpu.h>
 #include <asm/poketrace.h>
 
 /* The compiler's table of the sites in vmlinux. */
 extern unsigned long __start_mcount_loc[], __stop_mcount_loc[];
 
-/* Calls that entered and left some code. Only sums over all CPUs mean anything. */
+/*
+ * Calls that entered and left some code. Only sums over all CPUs mean anything. The
+ * two share a page, because hibernation makes traced calls between copying pages.
+ */
 struct poketrace_counts {
 	unsigned long entries;
 	unsigned long exits;
-};
+} __aligned(2 * sizeof(long));
 
 enum poketrace_call_state {
 	POKETRACE_CALL_OPEN,
@@ -102,13 +106,22 @@ void poketrace_arch_start(void);
 void poketrace_arch_patch(const struct poketrace_poke *pokes, unsigned int nr);
 
 /*
+ * For a site that should hold the call @expected, and on which a debugger has put a
+ * breakpoint: makes it hold the call @poke once the breakpoint goes. False if it cannot.
+ */
+bool poketrace_arch_patch_covered(const struct poketrace_poke *expected,
+				  const struct poketrace_poke *poke);
+
+/*
  * Trampolines, all under ftrace_lock. The generator runs twice, first with no
  * @image->start, and both runs return the same size. poketrace_arch_entry()
  * gives the address that sites in @mod call, or zero if it has run out.
+ * poketrace_arch_has_room() says whether one is left for the site at @ip.
  */
 unsigned int poketrace_arch_generate(struct poketrace_image *image, void *buf);
 void poketrace_arch_encode_call(struct poketrace_poke *poke,
 				const struct poketrace_call *call);
+bool poketrace_arch_has_room(unsigned long ip, struct module *mod);
 unsigned long poketrace_arch_entry(struct poketrace_image *image, struct module *mod);
 void poketrace_arch_release_image(struct poketrace_image *image);
 void poketrace_arch_release_module(struct module *mod);
@@ -124,5 +137,8 @@ void poketrace_arch_set_gate(bool open);
 void poketrace_dispatch(unsigned long ip, unsigned long parent_ip,
 			struct ftrace_regs *fregs);
 struct poketrace_image *poketrace_image_at(unsigned long addr);
+
+/* For an unsigned int parameter that limits trampolines: a change is put to use. */
+extern const struct kernel_param_ops poketrace_limit_ops;
 
 #endif /* _LINUX_POKETRACE_ARCH_H */

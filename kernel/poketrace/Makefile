@@ -8,11 +8,11 @@ KCSAN_SANITIZE := n
 # Sites and sets of sites
 obj-y += site.o symbol.o filter.o draft.o match.o deferred.o lookup.o
 # From a change to patched text
-obj-y += transaction.o plan.o chain.o route.o
+obj-y += transaction.o plan.o chain.o route.o repair.o
 # Trampolines
 obj-y += trampoline.o pool.o journal.o kallsyms.o
 # The call path, and waiting for it
-obj-y += client.o dispatch.o counts.o drain.o reclaim.o
+obj-y += client.o dispatch.o peek.o counts.o drain.o reclaim.o
 # The ftrace API
 obj-y += ops.o selection.o set_filter.o subops.o control.o load.o boot.o
 obj-$(CONFIG_FUNCTION_GRAPH_TRACER) += graph_filter.o

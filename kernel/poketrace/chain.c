@@ -6,6 +6,7 @@
 #include <linux/slab.h>
 
 #include "chain.h"
+#include "peek.h"
 #include "trampoline.h"
 
 #define MAX_ID		(BIT(POKETRACE_CHAIN_BITS) - 1)
@@ -122,32 +123,37 @@ void poketrace_chain_touch(struct poketrace_chain *chain)
 		list_add(&chain->touched, &touched);
 }
 
-static void release_chain(struct poketrace_grave *grave)
+static void free_chain(struct poketrace_chain *chain)
 {
-	struct poketrace_chain *chain = container_of(grave, struct poketrace_chain, grave);
-
+	hash_del(&chain->node);
 	for (unsigned int i = 0; i < chain->nr; i++)
 		poketrace_client_put(chain->members[i]);
 	release_id(chain->id);
 	kvfree(chain);
 }
 
-/* Retires what no site uses. All patching must be done. */
+/* Frees the chains, and retires the trampolines, that no site uses. All patching must be done. */
 void poketrace_chains_sweep(void)
 {
 	struct poketrace_chain *chain, *next;
+	LIST_HEAD(unused);
 
 	lockdep_assert_held(&ftrace_lock);
 	list_for_each_entry_safe(chain, next, &touched, touched) {
 		list_del_init(&chain->touched);
-		chain->unbuildable = false;
+		chain->build_error = 0;
 		if (chain->trampoline && !chain->trampoline->nr_sites) {
 			poketrace_trampoline_retire(chain->trampoline);
 			chain->trampoline = NULL;
 		}
-		if (!chain->nr_sites) {
-			hash_del(&chain->node);
-			poketrace_bury(&chain->grave, release_chain);
-		}
+		if (!chain->nr_sites)
+			list_add(&chain->touched, &unused);
 	}
+	if (list_empty(&unused))
+		return;
+
+	/* The dispatcher may have read one's id from a site just before that changed. */
+	poketrace_wait_for_peeks();
+	list_for_each_entry_safe(chain, next, &unused, touched)
+		free_chain(chain);
 }

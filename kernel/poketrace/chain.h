@@ -9,24 +9,22 @@
  * struct poketrace_chain - the clients on a site; NULL is the empty chain
  * @node: in the table that makes equal chains one
  * @touched: in the list that poketrace_chains_sweep() looks at
- * @grave: for the dispatcher, which holds no lock
  * @trampoline: its generated code, while some site calls that
  * @id: how sites name it
  * @nr_sites: the sites that have it
  * @flags: the FTRACE_OPS_FL_* of all members together
- * @unbuildable: building @trampoline failed in this transaction
+ * @build_error: why building @trampoline failed in this transaction
  * @nr: the number of members
  * @members: newest first, and never changed
  */
 struct poketrace_chain {
 	struct hlist_node node;
 	struct list_head touched;
-	struct poketrace_grave grave;
 	struct poketrace_trampoline *trampoline;
 	unsigned int id;
 	unsigned int nr_sites;
 	unsigned long flags;
-	bool unbuildable;
+	int build_error;
 	unsigned int nr;
 	struct poketrace_client *members[] __counted_by(nr);
 };

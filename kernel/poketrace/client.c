@@ -1,55 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The engine's side of a registered ops, and the helpers that stand behind its call. */
-#include <linux/kprobes.h>
+/* The engine's side of a registered ops. */
+#include <linux/poketrace.h>
 #include <linux/slab.h>
 
 #include "client.h"
-#include "trace.h"
-
-#define GUARD_FLAGS	(FTRACE_OPS_FL_RECURSION | FTRACE_OPS_FL_RCU)
 
 LIST_HEAD(poketrace_clients);
 LIST_HEAD(poketrace_sharers);
 
-static void call_guarded(unsigned long ip, unsigned long parent_ip,
-			 struct ftrace_ops *ops, struct ftrace_regs *fregs)
+/* Linux's helper for RECURSION and RCU ops, which calls ->func. NULL for the others. */
+static ftrace_func_t guard_for(struct ftrace_ops *ops)
 {
-	/* Not the bits of ftrace_test_recursion_trylock(): the callback may use those. */
-	int context = trace_test_and_set_recursion(ip, parent_ip, TRACE_LIST_START);
-	bool needs_rcu = ops->flags & FTRACE_OPS_FL_RCU;
+	ftrace_func_t func = ftrace_ops_get_func(ops);
 
-	if (context >= 0) {
-		if (!needs_rcu || rcu_is_watching())
-			ops->saved_func(ip, parent_ip, ops, fregs);
-		trace_clear_recursion(context);
-	}
-}
-NOKPROBE_SYMBOL(call_guarded);
-
-/* Ends in a tail call, so the stack is as deep as without a PID filter. */
-static void call_by_pid(unsigned long ip, unsigned long parent_ip,
-			struct ftrace_ops *ops, struct ftrace_regs *fregs)
-{
-	struct trace_array *tr = ops->private;
-	int traced = this_cpu_read(tr->array_buffer.data->ftrace_ignore_pid);
-	ftrace_func_t func = ops->flags & GUARD_FLAGS ? call_guarded : ops->saved_func;
-
-	if (traced == FTRACE_PID_TRACE || traced == current->pid)
-		func(ip, parent_ip, ops, fregs);
-}
-NOKPROBE_SYMBOL(call_by_pid);
-
-bool ftrace_pids_enabled(struct ftrace_ops *ops)
-{
-	struct trace_array *tr = ops->flags & FTRACE_OPS_FL_PID ? ops->private : NULL;
-
-	return tr && (rcu_access_pointer(tr->function_pids) ||
-		      rcu_access_pointer(tr->function_no_pids));
+	return func == ops->func ? NULL : func;
 }
 
-enum poketrace_call_state poketrace_open_state(struct ftrace_ops *ops)
+/* Returns whether its calls have to be rewritten. */
+bool poketrace_client_follow_pids(struct poketrace_client *client)
 {
-	return ftrace_pids_enabled(ops) ? POKETRACE_CALL_BY_PID : POKETRACE_CALL_OPEN;
+	struct ftrace_ops *ops = client->callee.ops;
+	bool by_pid = ftrace_pids_enabled(ops);
+	enum poketrace_call_state state = by_pid ? POKETRACE_CALL_BY_PID : POKETRACE_CALL_OPEN;
+
+	if (state == client->callee.state)
+		return false;
+	if (guard_for(ops))
+		WRITE_ONCE(ops->func, by_pid ? poketrace_pid_func : ops->saved_func);
+	WRITE_ONCE(client->callee.state, state);
+	return true;
+}
+
+/* Also gives the ops its own callback back. */
+void poketrace_client_close(struct poketrace_client *client)
+{
+	struct ftrace_ops *ops = client->callee.ops;
+
+	WRITE_ONCE(client->callee.state, POKETRACE_CALL_CLOSED);
+	list_del_init(&client->agreement);
+	if (ops->func == poketrace_pid_func)
+		WRITE_ONCE(ops->func, ops->saved_func);
 }
 
 struct poketrace_client *poketrace_client_create(struct ftrace_ops *ops)
@@ -63,16 +53,16 @@ struct poketrace_client *poketrace_client_create(struct ftrace_ops *ops)
 
 	client->callee = (struct poketrace_callee) {
 		.ops = ops,
-		.funcs[POKETRACE_CALL_OPEN] = ops->flags & GUARD_FLAGS ? call_guarded : ops->func,
-		.funcs[POKETRACE_CALL_BY_PID] = call_by_pid,
+		.funcs[POKETRACE_CALL_OPEN] = guard_for(ops) ?: ops->func,
+		.funcs[POKETRACE_CALL_BY_PID] = guard_for(ops) ?: poketrace_pid_func,
 		.funcs[POKETRACE_CALL_CLOSED] = ftrace_stub,
-		.state = poketrace_open_state(ops),
 	};
 	/* A direct ops names its target last: no callback sleeps while that is held. */
 	client->serial = ++registrations | (ops->flags & FTRACE_OPS_FL_DIRECT ? 0 : BIT_ULL(63));
 	client->flags = ops->flags;
 	client->refs = 1;
 	INIT_LIST_HEAD(&client->sharing);
+	INIT_LIST_HEAD(&client->agreement);
 	INIT_LIST_HEAD(&client->calls);
 	INIT_LIST_HEAD(&client->plan_link);
 	return client;
@@ -81,8 +71,11 @@ struct poketrace_client *poketrace_client_create(struct ftrace_ops *ops)
 void poketrace_client_put(struct poketrace_client *client)
 {
 	lockdep_assert_held(&ftrace_lock);
-	if (!--client->refs)
-		kfree(client);
+	if (--client->refs)
+		return;
+	if (!client->counts_in_use)
+		free_percpu(client->dispatched);
+	kfree(client);
 }
 
 void poketrace_client_list(struct poketrace_client *client)

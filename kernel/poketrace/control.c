@@ -3,9 +3,10 @@
 #include <linux/kprobes.h>
 #include <linux/sysctl.h>
 
+#include "repair.h"
 #include "route.h"
+#include "trace.h"
 #include "trampoline.h"
-#include "transaction.h"
 
 /* kexec and the selftests write this too, and expect no patching. */
 int ftrace_enabled __read_mostly = 1;

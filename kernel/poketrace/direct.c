@@ -8,16 +8,19 @@
 
 #include "negotiate.h"
 #include "ops.h"
+#include "repair.h"
+#include "route.h"
 #include "transaction.h"
 
-static void name_target(unsigned long ip, unsigned long parent_ip,
-			struct ftrace_ops *ops, struct ftrace_regs *fregs)
+/* Tools that read enabled_functions know a direct call by this name. */
+static void call_direct_funcs(unsigned long ip, unsigned long parent_ip,
+			      struct ftrace_ops *ops, struct ftrace_regs *fregs)
 {
 	arch_ftrace_set_direct_caller(fregs, READ_ONCE(ops->direct_call));
 }
-NOKPROBE_SYMBOL(name_target);
+NOKPROBE_SYMBOL(call_direct_funcs);
 
-/* vmlinux stays, and BPF waits before it frees an image. Other owners rely on us. */
+/* vmlinux stays, and kernel/bpf/poketrace.c looks after BPF. Other owners rely on us. */
 static void note_target(struct poketrace_client *client, unsigned long addr)
 {
 	client->direct = addr;
@@ -30,10 +33,20 @@ static bool is_registered_direct(const struct ftrace_ops *ops)
 	return ops->flags & FTRACE_OPS_FL_DIRECT && ops->flags & FTRACE_OPS_FL_ENABLED;
 }
 
-/* A new target has agreed to nothing yet. */
-static int negotiate(struct ftrace_ops *ops)
+/* Can every site be taken off the present target? */
+static int check_sites(struct poketrace_client *client)
 {
-	return poketrace_negotiate_direct(ops, poketrace_selection_of(ops->func_hash).filter, NULL);
+	unsigned long ip;
+
+	poketrace_revive_sites();
+	poketrace_for_each_ip(ip, poketrace_selection_of(client->callee.ops->func_hash).filter) {
+		struct poketrace_text *text;
+		struct poketrace_site *site = poketrace_site_at(ip, &text);
+
+		if (site)
+			poketrace_site_check(text, site);
+	}
+	return client->stuck_sites ? -EIO : 0;
 }
 
 /* So that the ops can be registered again. */
@@ -53,11 +66,9 @@ int register_ftrace_direct(struct ftrace_ops *ops, unsigned long addr)
 	    ops->flags & (FTRACE_OPS_FL_ENABLED | FTRACE_OPS_FL_IPMODIFY))
 		return -EINVAL;
 
-	err = negotiate(ops);
-	if (err)
-		return err;
-
-	ops->func = name_target;
+	ops->func = call_direct_funcs;
+	/* Their helper would read ->func, which make_plain() clears under a running call. */
+	ops->flags &= ~(FTRACE_OPS_FL_RECURSION | FTRACE_OPS_FL_RCU);
 	ops->flags |= FTRACE_OPS_FL_DIRECT;
 	ops->direct_call = addr;
 	err = poketrace_attach(ops, 0);
@@ -69,9 +80,14 @@ int register_ftrace_direct(struct ftrace_ops *ops, unsigned long addr)
 }
 EXPORT_SYMBOL_GPL(register_ftrace_direct);
 
+/*
+ * -EIO means that another patcher has covered a call of the target, and may bring it
+ * back. The ops is unregistered all the same: callers free it whatever this returns.
+ */
 int unregister_ftrace_direct(struct ftrace_ops *ops, unsigned long addr, bool free_filters)
 {
 	struct poketrace_client *client;
+	int err;
 
 	scoped_guard(mutex, &poketrace_direct_lock) {
 		guard(mutex)(&ftrace_lock);
@@ -79,31 +95,45 @@ int unregister_ftrace_direct(struct ftrace_ops *ops, unsigned long addr, bool fr
 		if (!client)
 			return -EINVAL;
 		make_plain(ops);
+		err = client->stuck_sites ? -EIO : 0;
 	}
 	poketrace_finish_detach(client);
 	if (free_filters)
 		ftrace_free_filter(ops);
-	return 0;
+	return err;
 }
 EXPORT_SYMBOL_GPL(unregister_ftrace_direct);
+
+static void retarget(struct poketrace_client *client, unsigned long addr)
+{
+	WRITE_ONCE(client->callee.ops->direct_call, addr);
+	poketrace_update(client, client->callee.ops);
+	note_target(client, addr);
+}
 
 /* For ->ops_func(), which runs with the direct lock held. No call is missed. */
 int modify_ftrace_direct_nolock(struct ftrace_ops *ops, unsigned long addr)
 {
+	struct poketrace_client *client;
+	unsigned long old;
 	int err;
 
 	lockdep_assert_held(&poketrace_direct_lock);
 	guard(mutex)(&ftrace_lock);
 	if (!addr || !is_registered_direct(ops))
 		return -EINVAL;
-	err = negotiate(ops);
+	client = poketrace_client_of(ops);
+	err = check_sites(client) ?: poketrace_negotiate_target(client);
 	if (err)
 		return err;
 
-	WRITE_ONCE(ops->direct_call, addr);
-	poketrace_update(poketrace_client_of(ops), ops);
-	note_target(poketrace_client_of(ops), addr);
-	return 0;
+	old = client->direct;
+	retarget(client, addr);
+	if (!client->stuck_sites)
+		return 0;
+	/* Another patcher came after the check, and may bring the old target back. */
+	retarget(client, old);
+	return -EIO;
 }
 EXPORT_SYMBOL_GPL(modify_ftrace_direct_nolock);
 

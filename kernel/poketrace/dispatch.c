@@ -1,40 +1,91 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The slow route: looks a site's chain up and calls its members. */
+/*
+ * The slow route: looks a site's chain up and calls its members. It holds no chain
+ * while a callback runs, so a callback that sleeps holds up only its own detach.
+ */
 #include <linux/kprobes.h>
 
 #include "chain.h"
-#include "counts.h"
+#include "peek.h"
 
-static __always_inline struct poketrace_chain *chain_at(unsigned long ip)
+/* The latest call, and where its client stood in the chain. */
+struct step {
+	u64 serial;
+	unsigned int passed;
+	ftrace_func_t func;
+	struct ftrace_ops *ops;
+	struct poketrace_counts __percpu *counts;
+};
+
+/* The site may have another chain by now. All chains have their members in one order. */
+static __always_inline unsigned int resume_at(const struct poketrace_chain *chain,
+					      const struct step *step)
+{
+	unsigned int at = step->passed;
+
+	if (!at || (at <= chain->nr && chain->members[at - 1]->serial == step->serial))
+		return at;
+	for (at = 0; at < chain->nr && chain->members[at]->serial >= step->serial; at++)
+		;
+	return at;
+}
+
+/* In a peek. With the MMU off, only an ops of vmlinux's own is sure to be within reach. */
+static __always_inline bool enter_next(const struct poketrace_site *site, struct step *step)
+{
+	const struct poketrace_chain *chain = poketrace_site_chain(site);
+
+	if (!chain || !poketrace_arch_can_read(chain))
+		return false;
+
+	for (unsigned int at = resume_at(chain, step); at < chain->nr; at++) {
+		const struct poketrace_client *client = chain->members[at];
+		enum poketrace_call_state state = READ_ONCE(client->callee.state);
+
+		if (state == POKETRACE_CALL_CLOSED ||
+		    (client->flags & FTRACE_OPS_FL_DYNAMIC && poketrace_arch_mmu_is_off()))
+			continue;
+		step->serial = client->serial;
+		step->passed = at + 1;
+		step->func = client->callee.funcs[state];
+		step->ops = client->callee.ops;
+		step->counts = client->dispatched;
+		/* poketrace_drain() waits for the peek, and so cannot miss this entry. */
+		if (step->counts)
+			poketrace_arch_count(&step->counts->entries);
+		return true;
+	}
+	return false;
+}
+
+/* The table of sites lasts for as long as the text that this call returns to. */
+static __always_inline struct poketrace_site *site_at(unsigned long ip)
 {
 	struct poketrace_text *text;
-	struct poketrace_site *site;
 
 	guard(preempt_notrace)();
-	site = poketrace_site_at(ip, &text);
-	return site ? poketrace_site_chain(site) : NULL;
+	return poketrace_site_at(ip, &text);
 }
 
 /* @fregs holds all registers. Callbacks run in the same context as in a trampoline. */
 void poketrace_dispatch(unsigned long ip, unsigned long parent_ip, struct ftrace_regs *fregs)
 {
-	struct poketrace_counts __percpu *counts;
-	struct poketrace_chain *chain;
+	const struct poketrace_site *site = site_at(ip);
+	struct step step = {};
+	bool entered;
 
-	counts = &poketrace_dispatcher_counts[READ_ONCE(poketrace_dispatcher_epoch)];
-	poketrace_arch_count(&counts->entries);
-	/* The IPI in poketrace_counts_meet() makes this and the next a full barrier. */
-	barrier();
+	while (site) {
+		poketrace_peek_begin();
+		entered = enter_next(site, &step);
+		poketrace_peek_end();
+		if (!entered)
+			return;
 
-	chain = chain_at(ip);
-	for (unsigned int i = 0; chain && i < chain->nr; i++) {
-		const struct poketrace_callee *callee = &chain->members[i]->callee;
-
-		callee->funcs[READ_ONCE(callee->state)](ip, parent_ip, callee->ops, fregs);
+		step.func(ip, parent_ip, step.ops, fregs);
+		/* The IPI in poketrace_drain() orders the callback before this, for its owner. */
+		if (step.counts)
+			poketrace_arch_count(&step.counts->exits);
 	}
-
-	barrier();
-	poketrace_arch_count(&counts->exits);
 }
 NOKPROBE_SYMBOL(poketrace_dispatch);
 

@@ -32,6 +32,17 @@ int poketrace_ips_append(struct poketrace_ips *set, unsigned long ip)
 	return err;
 }
 
+int poketrace_ips_copy(struct poketrace_ips *set, const struct poketrace_ips *from)
+{
+	int err = make_room(set, from->nr);
+
+	if (!err) {
+		memcpy(set->ips, from->ips, from->nr * sizeof(*from->ips));
+		set->nr = from->nr;
+	}
+	return err;
+}
+
 int poketrace_compare_ips(const void *a, const void *b)
 {
 	unsigned long left = *(const unsigned long *)a, right = *(const unsigned long *)b;
@@ -67,7 +78,7 @@ int poketrace_draft_copy(struct poketrace_draft *draft, const struct poketrace_f
 	if (!filter)
 		return 0;
 
-	if (make_room(&draft->sites, filter->nr + 1))
+	if (make_room(&draft->sites, filter->hash.count + 1))
 		return -ENOMEM;
 	poketrace_for_each_ip(ip, filter)
 		draft->sites.ips[draft->sites.nr++] = ip;

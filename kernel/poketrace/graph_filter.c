@@ -11,6 +11,6 @@ void poketrace_graph_sets_changed(void)
 {
 	struct poketrace_selection sets = poketrace_selection_of(&poketrace_graph_sets.local_hash);
 
-	poketrace_filter_install(&ftrace_graph_hash, sets.filter);
-	poketrace_filter_install(&ftrace_graph_notrace_hash, sets.excluded);
+	poketrace_filter_install(&ftrace_graph_hash, sets.filter, true);
+	poketrace_filter_install(&ftrace_graph_notrace_hash, sets.excluded, true);
 }

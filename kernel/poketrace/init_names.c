@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Names of a module's traced init functions, which a trace outlives. */
+/* Names of a module's init functions, which a trace outlives. */
 #include <linux/kallsyms.h>
 #include <linux/module.h>
 #include <linux/slab.h>
@@ -34,13 +34,14 @@ static void keep_name(struct poketrace_text *text, struct poketrace_site *site)
 	list_add_tail_rcu(&kept->link, &init_names);
 }
 
-void poketrace_keep_init_names(struct poketrace_text *text)
+/* While anything traces, any function can be in a trace as a caller. */
+void poketrace_keep_init_names(struct poketrace_text *text, bool is_tracing)
 {
 	struct poketrace_site *site;
 
 	lockdep_assert_held(&ftrace_lock);
 	poketrace_for_each_site(site, text) {
-		if (site->state & POKETRACE_SITE_TOUCHED)
+		if (is_tracing || site->state & POKETRACE_SITE_TOUCHED)
 			keep_name(text, site);
 	}
 }
@@ -59,7 +60,8 @@ void poketrace_drop_init_names(struct module *mod)
 	list_for_each_entry_safe(kept, next, &init_names, link) {
 		if (kept->mod == mod) {
 			list_del_rcu(&kept->link);
-			poketrace_bury(&kept->grave, release_name);
+			poketrace_bury(&kept->grave, release_name,
+				       sizeof(*kept) + strlen(kept->name));
 		}
 	}
 }
@@ -72,7 +74,7 @@ bool poketrace_nth_init_name(unsigned int *index, struct poketrace_symbol *symbo
 	list_for_each_entry_lockless(kept, &init_names, link) {
 		if (!*index) {
 			*symbol = (struct poketrace_symbol) {
-				kept->start, kept->name, kept->mod->name
+				kept->start, kept->name, kept->mod->name, 'T'
 			};
 			return true;
 		}

@@ -9,10 +9,11 @@ struct poketrace_symbol {
 	unsigned long addr;
 	const char *name;
 	const char *module;
+	char type;
 };
 
 #ifdef CONFIG_MODULES
-void poketrace_keep_init_names(struct poketrace_text *text);
+void poketrace_keep_init_names(struct poketrace_text *text, bool is_tracing);
 void poketrace_drop_init_names(struct module *mod);
 
 /* Both need preemption off. */
@@ -20,7 +21,7 @@ bool poketrace_nth_init_name(unsigned int *index, struct poketrace_symbol *symbo
 const char *poketrace_init_name_at(unsigned long addr, unsigned long *start,
 				   unsigned long *size, struct module **mod);
 #else
-static inline void poketrace_keep_init_names(struct poketrace_text *text) { }
+static inline void poketrace_keep_init_names(struct poketrace_text *text, bool is_tracing) { }
 
 static inline bool poketrace_nth_init_name(unsigned int *index, struct poketrace_symbol *symbol)
 {

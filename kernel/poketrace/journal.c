@@ -7,6 +7,8 @@
 DEFINE_MUTEX(poketrace_journal_lock);
 poketrace_reader_t poketrace_journal_observer;
 static LIST_HEAD(entries);
+static u64 last_serial;
+static LIST_HEAD(backlogs);
 
 static void observe(const struct poketrace_record *record)
 {
@@ -42,17 +44,69 @@ static void tell_birth(const struct poketrace_image *image, poketrace_reader_t r
 	reader(&record, data);
 }
 
+void poketrace_backlog_drop(struct poketrace_backlog *backlog)
+{
+	lockdep_assert_held(&poketrace_journal_lock);
+	if (backlog->next)
+		list_del(&backlog->link);
+	backlog->next = NULL;
+}
+
+/* With each trampoline whose death is still to come. */
+void poketrace_backlog_fill(struct poketrace_backlog *backlog)
+{
+	poketrace_backlog_drop(backlog);
+	backlog->next = list_first_entry_or_null(&entries, struct poketrace_journal_entry, link);
+	backlog->last = last_serial;
+	if (backlog->next)
+		list_add(&backlog->link, &backlogs);
+}
+
+void poketrace_backlog_tell_next(struct poketrace_backlog *backlog)
+{
+	struct poketrace_journal_entry *entry = backlog->next;
+
+	lockdep_assert_held(&poketrace_journal_lock);
+	tell_birth(entry->image, backlog->reader, backlog->data);
+	if (list_is_last(&entry->link, &entries) ||
+	    list_next_entry(entry, link)->serial > backlog->last)
+		poketrace_backlog_drop(backlog);
+	else
+		backlog->next = list_next_entry(entry, link);
+}
+
+static void append(struct poketrace_journal_entry *entry)
+{
+	entry->serial = ++last_serial;
+	list_add_tail(&entry->link, &entries);
+}
+
+/* Before a later record of a trampoline: whoever still awaits its birth gets that now. */
+static void take_out(struct poketrace_journal_entry *entry)
+{
+	struct poketrace_backlog *backlog, *next;
+
+	list_for_each_entry_safe(backlog, next, &backlogs, link) {
+		if (backlog->next == entry)
+			poketrace_backlog_tell_next(backlog);
+		else if (backlog->next->serial < entry->serial && entry->serial <= backlog->last)
+			tell_birth(entry->image, backlog->reader, backlog->data);
+	}
+	list_del(&entry->link);
+}
+
 void poketrace_journal_birth(struct poketrace_journal_entry *entry,
 			     const struct poketrace_image *image)
 {
 	guard(mutex)(&poketrace_journal_lock);
 	entry->image = image;
-	list_add_tail(&entry->link, &entries);
+	append(entry);
 	tell_birth(image, publish, NULL);
 }
 
 /* Patches an instruction inside a trampoline. The back end tells perf. */
-void poketrace_journal_patch(const struct poketrace_poke *poke)
+void poketrace_journal_patch(struct poketrace_journal_entry *entry,
+			     const struct poketrace_poke *poke)
 {
 	u8 old[MCOUNT_INSN_SIZE];
 	struct poketrace_record record = {
@@ -64,6 +118,10 @@ void poketrace_journal_patch(const struct poketrace_poke *poke)
 	};
 
 	guard(mutex)(&poketrace_journal_lock);
+	/* At the end of the list it is in no backlog. */
+	take_out(entry);
+	append(entry);
+
 	guard(migrate)();
 	memcpy(old, (const void *)poke->ip, MCOUNT_INSN_SIZE);
 	poketrace_arch_patch(poke, 1);
@@ -79,20 +137,8 @@ void poketrace_journal_death(struct poketrace_journal_entry *entry)
 	};
 
 	guard(mutex)(&poketrace_journal_lock);
-	list_del(&entry->link);
+	take_out(entry);
 	publish(&record, NULL);
 	record.is_symbol = true;
 	publish(&record, NULL);
-}
-
-/* Gives @reader the birth of each trampoline whose death is still to come. */
-void poketrace_journal_recount(poketrace_reader_t reader, void *data)
-{
-	struct poketrace_journal_entry *entry;
-
-	lockdep_assert_held(&poketrace_journal_lock);
-	list_for_each_entry(entry, &entries, link) {
-		tell_birth(entry->image, reader, data);
-		cond_resched();
-	}
 }

@@ -24,6 +24,18 @@ typedef void (*poketrace_reader_t)(const struct poketrace_record *record, void *
 struct poketrace_journal_entry {
 	struct list_head link;
 	const struct poketrace_image *image;
+	/* It grows along the list. */
+	u64 serial;
+};
+
+/* The births that one late reader has yet to get: from @next on, up to the serial @last. */
+struct poketrace_backlog {
+	struct list_head link;
+	/* NULL, and not linked, if there are none. */
+	struct poketrace_journal_entry *next;
+	u64 last;
+	poketrace_reader_t reader;
+	void *data;
 };
 
 /*
@@ -37,8 +49,13 @@ extern poketrace_reader_t poketrace_journal_observer;
 
 void poketrace_journal_birth(struct poketrace_journal_entry *entry,
 			     const struct poketrace_image *image);
-void poketrace_journal_patch(const struct poketrace_poke *poke);
+void poketrace_journal_patch(struct poketrace_journal_entry *entry,
+			     const struct poketrace_poke *poke);
 void poketrace_journal_death(struct poketrace_journal_entry *entry);
-void poketrace_journal_recount(poketrace_reader_t reader, void *data);
+
+/* These need the lock. A backlog starts zeroed, apart from its reader and data. */
+void poketrace_backlog_fill(struct poketrace_backlog *backlog);
+void poketrace_backlog_tell_next(struct poketrace_backlog *backlog);
+void poketrace_backlog_drop(struct poketrace_backlog *backlog);
 
 #endif /* _POKETRACE_JOURNAL_H */

@@ -22,7 +22,7 @@ static bool nth_trampoline(unsigned int index, struct poketrace_symbol *symbol)
 	list_for_each_entry_lockless(trampoline, &poketrace_trampolines, link) {
 		if (!index--) {
 			*symbol = (struct poketrace_symbol) {
-				trampoline->image.start, POKETRACE_SYMBOL, TRAMPOLINE_MODULE
+				trampoline->image.start, POKETRACE_SYMBOL, TRAMPOLINE_MODULE, 't'
 			};
 			return true;
 		}
@@ -40,8 +40,8 @@ int ftrace_mod_get_kallsym(unsigned int symnum, unsigned long *value, char *type
 		return -ERANGE;
 
 	*value = symbol.addr;
-	*type = 't';
-	*exported = 0;
+	*type = symbol.type;
+	*exported = symbol.type == 'T';
 	strscpy(name, symbol.name, KSYM_NAME_LEN);
 	strscpy(module_name, symbol.module, MODULE_NAME_LEN);
 	return 0;

@@ -62,14 +62,13 @@ static struct poketrace_text *gather(const struct site_table *table, const void 
 
 	if (first == last)
 		return NULL;
-	text = poketrace_text_alloc(last - first);
+	text = poketrace_text_alloc(last - first, table->mod);
 	if (!text) {
 		pr_warn("no memory: %u functions of %s cannot be traced\n", last - first,
 			module_name(table->mod));
 		return NULL;
 	}
 
-	text->mod = table->mod;
 	text->start = (unsigned long)start;
 	text->end = (unsigned long)end;
 	for (unsigned int i = first; i < last; i++) {
@@ -115,9 +114,9 @@ static void remove_text(struct poketrace_text *text)
 	struct poketrace_site *site;
 
 	poketrace_for_each_site(site, text) {
-		if (!poketrace_site_chain(site))
+		if (!poketrace_site_chain(site) && !poketrace_site_is_aside(site))
 			continue;
-		if (text->mod && !(site->state & POKETRACE_SITE_ASIDE))
+		if (text->mod && !poketrace_site_is_aside(site))
 			poketrace_route(text, site, NULL);
 		poketrace_site_abandon(site);
 	}
@@ -137,7 +136,7 @@ void ftrace_free_mem(struct module *mod, void *start, void *end)
 		    text->start >= (unsigned long)end)
 			continue;
 		if (mod)
-			poketrace_keep_init_names(text);
+			poketrace_keep_init_names(text, !list_empty(&poketrace_clients));
 		remove_text(text);
 	}
 }
@@ -160,6 +159,8 @@ void ftrace_module_init(struct module *mod)
 	struct site_table table = table_of(mod);
 
 	prepare_sites(&table);
+	/* Each module that came and went has left its tables and names behind. */
+	poketrace_limit_buried();
 }
 
 /* Each kind of text takes its names from the symbols that live as long as it does. */
@@ -205,7 +206,7 @@ static int resolve_filter(struct poketrace_filter *filter)
 static void resolve_worker(struct work_struct *work);
 static DECLARE_DELAYED_WORK(resolve_work, resolve_worker);
 
-static void resolve_patterns(void)
+static int resolve_patterns(void *unused)
 {
 	struct poketrace_filter *filter, *next;
 
@@ -214,12 +215,13 @@ static void resolve_patterns(void)
 		if (can_resolve(filter) && resolve_filter(filter) == -ENOMEM)
 			queue_delayed_work(system_unbound_wq, &resolve_work, HZ);
 	}
+	return 0;
 }
 
+/* By now the module's functions can have direct calls. */
 static void resolve_worker(struct work_struct *work)
 {
-	guard(mutex)(&ftrace_lock);
-	resolve_patterns();
+	poketrace_negotiated(resolve_patterns, NULL);
 }
 
 static void attach_everyone(struct poketrace_text *text)
@@ -248,7 +250,7 @@ void ftrace_module_enable(struct module *mod)
 	/* The loader switches this pointer only after ftrace_free_mem(). */
 	add_module_text(mod, MOD_INIT_TEXT, rcu_dereference_protected(mod->kallsyms, true));
 
-	resolve_patterns();
+	resolve_patterns(NULL);
 	poketrace_for_each_text(text) {
 		if (text->mod == mod)
 			attach_everyone(text);

@@ -9,7 +9,7 @@
 /*
  * ftrace_lock, which fgraph.c shares, covers sites, filters, clients, chains and
  * trampolines. It nests inside the direct mutex, and outside the journal's lock
- * and text_mutex. Readers without it run with preemption off; see reclaim.h.
+ * and text_mutex. Readers without it have preemption off; see reclaim.h and peek.h.
  */
 #include "ftrace_internal.h"
 

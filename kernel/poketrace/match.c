@@ -3,9 +3,14 @@
 #include <linux/ctype.h>
 #include <linux/glob.h>
 #include <linux/kallsyms.h>
+#include <linux/seq_buf.h>
+#include <linux/slab.h>
 
 #include "match.h"
 #include "symbol.h"
+
+#define GLOB_CHARACTERS	"*?[\\"
+#define MAX_CLONES_TEXT	512
 
 struct search {
 	const char *function;
@@ -88,7 +93,7 @@ int poketrace_match(const char *function, const char *module, struct poketrace_i
 	if (isdigit(*function))
 		return match_index(function, found);
 
-	search.is_glob = strpbrk(search.function, "*?[\\");
+	search.is_glob = strpbrk(search.function, GLOB_CHARACTERS);
 	poketrace_for_each_text(text) {
 		if (!module_matches(module, text))
 			continue;
@@ -126,6 +131,48 @@ int poketrace_draft_edit(struct poketrace_draft *draft, const char *function,
 		return poketrace_draft_add(draft, changed);
 	poketrace_draft_remove(draft, changed);
 	return 0;
+}
+
+static char *join_names(const struct poketrace_ips *sites)
+{
+	char *names = kmalloc(MAX_CLONES_TEXT, GFP_KERNEL);
+	char buf[KSYM_NAME_LEN];
+	struct seq_buf out;
+
+	if (!names)
+		return NULL;
+	seq_buf_init(&out, names, MAX_CLONES_TEXT);
+	for (unsigned int i = 0; i < sites->nr; i++) {
+		struct poketrace_text *text;
+		struct poketrace_site *site = poketrace_site_at(sites->ips[i], &text);
+
+		seq_buf_printf(&out, "%s%s", i ? " " : "", poketrace_site_name(text, site, buf));
+	}
+	seq_buf_str(&out);
+	return names;
+}
+
+/*
+ * For a name that has no site: those that the compiler gave its copies of the function,
+ * such as name.isra.0, for the caller to free. NULL if there are none.
+ */
+char *poketrace_list_clones(const char *function, const char *module)
+{
+	char *glob __free(kfree) = NULL;
+	struct poketrace_ips found = {};
+	char *names = NULL;
+
+	function += *function == '!';
+	if (!*function || isdigit(*function) || strpbrk(function, GLOB_CHARACTERS))
+		return NULL;
+	glob = kasprintf(GFP_KERNEL, "%s.*", function);
+
+	guard(mutex)(&ftrace_lock);
+	if (glob && !poketrace_match(function, module, &found) && !found.nr &&
+	    !poketrace_match(glob, module, &found) && found.nr)
+		names = join_names(&found);
+	poketrace_ips_free(&found);
+	return names;
 }
 
 enum poketrace_miss poketrace_explain_miss(const char *function)

@@ -16,5 +16,6 @@ int poketrace_match(const char *function, const char *module, struct poketrace_i
 int poketrace_draft_edit(struct poketrace_draft *draft, const char *function,
 			 const char *module, struct poketrace_ips *changed);
 enum poketrace_miss poketrace_explain_miss(const char *function);
+char *poketrace_list_clones(const char *function, const char *module);
 
 #endif /* _POKETRACE_MATCH_H */

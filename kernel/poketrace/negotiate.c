@@ -1,101 +1,152 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A direct trampoline that calls the traced function itself must be told when an
- * IPMODIFY ops redirects that function. Its owner answers by replacing the
- * trampoline, which takes ftrace_lock: so it is asked without that lock.
+ * IPMODIFY ops redirects that function, or it bypasses the redirection. Its owner
+ * answers by replacing the trampoline, which takes ftrace_lock. So a change that
+ * meets such a peer fails its check, the peer is asked without that lock, and the
+ * change is tried again.
  */
-#include "chain.h"
-#include "filter.h"
 #include "negotiate.h"
 
 DEFINE_MUTEX(poketrace_direct_lock);
 
-static struct poketrace_client *client_at(unsigned long ip, unsigned long flag)
+/* Under ftrace_lock: the peers that have agreed, and the one that stopped the last check. */
+static LIST_HEAD(agreed_peers);
+static struct poketrace_client *unasked_peer;
+
+static bool is_redirected(unsigned long ip)
 {
 	struct poketrace_text *text;
 	struct poketrace_site *site = poketrace_site_at(ip, &text);
 
-	return site ? poketrace_chain_find(poketrace_site_chain(site), flag) : NULL;
+	return site && poketrace_chain_find(poketrace_site_chain(site), FTRACE_OPS_FL_IPMODIFY);
 }
 
-/* The direct ops at @ip, unless it already shares the site with an IPMODIFY ops. */
-static struct ftrace_ops *unshared_direct_ops(unsigned long ip)
+static bool shares_a_site(const struct poketrace_client *direct)
 {
-	struct poketrace_client *direct;
-
-	guard(mutex)(&ftrace_lock);
-	direct = client_at(ip, FTRACE_OPS_FL_DIRECT);
-	return direct && !client_at(ip, FTRACE_OPS_FL_IPMODIFY) ? direct->callee.ops : NULL;
-}
-
-static int tell_peers(struct ftrace_ops *ops, enum ftrace_ops_cmd cmd)
-{
-	bool may_refuse = cmd == FTRACE_OPS_CMD_ENABLE_SHARE_IPMODIFY_PEER;
-	struct poketrace_filter *filter = NULL;
 	unsigned long ip;
-	int err = 0;
 
-	lockdep_assert_held(&poketrace_direct_lock);
-	mutex_lock(&ftrace_lock);
-	if (ops->flags & FTRACE_OPS_FL_INITIALIZED)
-		filter = poketrace_filter_get(poketrace_selection_of(ops->func_hash).filter);
-	mutex_unlock(&ftrace_lock);
-
-	poketrace_for_each_ip(ip, filter) {
-		struct ftrace_ops *peer = unshared_direct_ops(ip);
-
-		if (peer)
-			err = peer->ops_func ? peer->ops_func(peer, cmd) : -EBUSY;
-		if (err && may_refuse)
-			break;
+	poketrace_for_each_ip(ip, poketrace_selection_of(direct->callee.ops->func_hash).filter) {
+		if (is_redirected(ip))
+			return true;
 	}
+	return false;
+}
 
-	guard(mutex)(&ftrace_lock);
-	poketrace_filter_put(filter);
+/* Its owner is the caller, so it is asked on the spot. -EAGAIN asks for a new trampoline. */
+static int ask_newcomer(struct poketrace_client *direct)
+{
+	struct ftrace_ops *ops = direct->callee.ops;
+	int err;
+
+	if (!ops->ops_func)
+		return -EBUSY;
+	err = ops->ops_func(ops, FTRACE_OPS_CMD_ENABLE_SHARE_IPMODIFY_SELF);
+	if (!err)
+		list_move(&direct->agreement, &agreed_peers);
 	return err;
 }
 
-int poketrace_negotiate_begin(struct ftrace_ops *ops)
+/* For a site that is to go from one chain to another. */
+int poketrace_check_sharing(const struct poketrace_chain *from, const struct poketrace_chain *to)
 {
-	if (!(ops->flags & FTRACE_OPS_FL_IPMODIFY))
+	struct poketrace_client *direct;
+
+	lockdep_assert_held(&ftrace_lock);
+	if (!(to->flags & FTRACE_OPS_FL_IPMODIFY))
 		return 0;
-	mutex_lock(&poketrace_direct_lock);
-	return tell_peers(ops, FTRACE_OPS_CMD_ENABLE_SHARE_IPMODIFY_PEER);
+	direct = poketrace_chain_find(to, FTRACE_OPS_FL_DIRECT);
+	if (!direct || !list_empty(&direct->agreement))
+		return 0;
+	if (direct != poketrace_chain_find(from, FTRACE_OPS_FL_DIRECT))
+		return ask_newcomer(direct);
+	unasked_peer = direct;
+	return -EBUSY;
 }
 
-void poketrace_negotiate_end(struct ftrace_ops *ops, int err)
+static int try_change(poketrace_change_t change, void *data, struct poketrace_client **peer)
 {
-	if (!(ops->flags & FTRACE_OPS_FL_IPMODIFY))
-		return;
+	int err;
+
+	guard(mutex)(&ftrace_lock);
+	unasked_peer = NULL;
+	err = change(data);
+	*peer = unasked_peer;
+	return err;
+}
+
+static int ask(struct poketrace_client *peer)
+{
+	struct ftrace_ops *ops = peer->callee.ops;
+	int err;
+
+	lockdep_assert_held(&poketrace_direct_lock);
+	if (!ops->ops_func)
+		return -EBUSY;
+	err = ops->ops_func(ops, FTRACE_OPS_CMD_ENABLE_SHARE_IPMODIFY_PEER);
 	if (err)
-		tell_peers(ops, FTRACE_OPS_CMD_DISABLE_SHARE_IPMODIFY_PEER);
-	mutex_unlock(&poketrace_direct_lock);
-}
+		return err;
 
-void poketrace_negotiate_release(struct ftrace_ops *ops)
-{
-	if (!(ops->flags & FTRACE_OPS_FL_IPMODIFY))
-		return;
-	guard(mutex)(&poketrace_direct_lock);
-	tell_peers(ops, FTRACE_OPS_CMD_DISABLE_SHARE_IPMODIFY_PEER);
+	guard(mutex)(&ftrace_lock);
+	list_move(&peer->agreement, &agreed_peers);
+	return 0;
 }
 
 /*
- * For a direct ops that arrives second at any of @sites, apart from those that are
- * @agreed already. -EAGAIN asks its owner for a new trampoline.
+ * Makes a change that can bring an IPMODIFY ops to new sites. If the change fails,
+ * or takes such an ops off sites, the caller follows it with poketrace_release_peers().
  */
-int poketrace_negotiate_direct(struct ftrace_ops *ops, const struct poketrace_filter *sites,
-			       const struct poketrace_filter *agreed)
+int poketrace_negotiated(poketrace_change_t change, void *data)
 {
-	unsigned long ip;
+	struct poketrace_client *peer;
+	int err = try_change(change, data, &peer);
 
-	lockdep_assert_held(&ftrace_lock);
-	poketrace_for_each_ip(ip, sites) {
-		if (poketrace_filter_has(agreed, ip) || !client_at(ip, FTRACE_OPS_FL_IPMODIFY))
-			continue;
-		if (!ops->ops_func)
-			return -EBUSY;
-		return ops->ops_func(ops, FTRACE_OPS_CMD_ENABLE_SHARE_IPMODIFY_SELF);
+	if (!peer)
+		return err;
+
+	guard(mutex)(&poketrace_direct_lock);
+	do {
+		err = try_change(change, data, &peer);
+		if (peer)
+			err = ask(peer);
+	} while (peer && !err);
+	return err;
+}
+
+/* From here on, a change that comes to one of its sites has to ask it again. */
+static struct ftrace_ops *take_lone_peer(void)
+{
+	struct poketrace_client *peer;
+
+	guard(mutex)(&ftrace_lock);
+	list_for_each_entry(peer, &agreed_peers, agreement) {
+		if (!shares_a_site(peer)) {
+			list_del_init(&peer->agreement);
+			return peer->callee.ops;
+		}
 	}
+	return NULL;
+}
+
+/* Tells each peer that no longer shares any site. One that fails to adapt is only slower. */
+void poketrace_release_peers(void)
+{
+	struct ftrace_ops *ops;
+
+	if (list_empty(&agreed_peers))
+		return;
+
+	guard(mutex)(&poketrace_direct_lock);
+	while ((ops = take_lone_peer()))
+		ops->ops_func(ops, FTRACE_OPS_CMD_DISABLE_SHARE_IPMODIFY_PEER);
+}
+
+/* For a registered direct ops' new target, which has agreed to nothing yet. */
+int poketrace_negotiate_target(struct poketrace_client *direct)
+{
+	lockdep_assert_held(&ftrace_lock);
+	if (shares_a_site(direct))
+		return ask_newcomer(direct);
+	list_del_init(&direct->agreement);
 	return 0;
 }

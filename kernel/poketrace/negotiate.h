@@ -2,27 +2,33 @@
 #ifndef _POKETRACE_NEGOTIATE_H
 #define _POKETRACE_NEGOTIATE_H
 
+#include "chain.h"
 #include "filter.h"
+
+/* Runs under ftrace_lock, changes nothing if it fails, and can then be run again. */
+typedef int (*poketrace_change_t)(void *data);
 
 #ifdef CONFIG_DYNAMIC_FTRACE_WITH_DIRECT_CALLS
 /* Keeps direct ops registered, and unchanged, while ftrace_lock is dropped. */
 extern struct mutex poketrace_direct_lock;
 
-/* Around registering, and after unregistering. Only an IPMODIFY ops does any work. */
-int poketrace_negotiate_begin(struct ftrace_ops *ops);
-void poketrace_negotiate_end(struct ftrace_ops *ops, int err);
-void poketrace_negotiate_release(struct ftrace_ops *ops);
+int poketrace_negotiated(poketrace_change_t change, void *data);
+void poketrace_release_peers(void);
 
-int poketrace_negotiate_direct(struct ftrace_ops *ops, const struct poketrace_filter *sites,
-			       const struct poketrace_filter *agreed);
+/* These need ftrace_lock. */
+int poketrace_check_sharing(const struct poketrace_chain *from, const struct poketrace_chain *to);
+int poketrace_negotiate_target(struct poketrace_client *direct);
 #else
-static inline int poketrace_negotiate_begin(struct ftrace_ops *ops) { return 0; }
-static inline void poketrace_negotiate_end(struct ftrace_ops *ops, int err) { }
-static inline void poketrace_negotiate_release(struct ftrace_ops *ops) { }
+static inline int poketrace_negotiated(poketrace_change_t change, void *data)
+{
+	guard(mutex)(&ftrace_lock);
+	return change(data);
+}
 
-static inline int poketrace_negotiate_direct(struct ftrace_ops *ops,
-					     const struct poketrace_filter *sites,
-					     const struct poketrace_filter *agreed)
+static inline void poketrace_release_peers(void) { }
+
+static inline int poketrace_check_sharing(const struct poketrace_chain *from,
+					  const struct poketrace_chain *to)
 {
 	return 0;
 }

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Registering and unregistering an ops. */
 #include <linux/module.h>
+#include <linux/poketrace.h>
 #include <asm/sections.h>
 
 #include "drain.h"
 #include "negotiate.h"
 #include "ops.h"
+#include "repair.h"
 #include "selection.h"
 #include "trampoline.h"
 #include "transaction.h"
@@ -44,7 +46,15 @@ static struct poketrace_client *create_client(struct ftrace_ops *ops, unsigned i
 			      client->flags & FTRACE_OPS_FL_IPMODIFY;
 	client->gated = how & POKETRACE_ATTACH_GATED;
 	client->parked = how & POKETRACE_ATTACH_PARKED;
-	return client;
+
+	/* Nobody waits for a static ops. */
+	if (!(client->flags & FTRACE_OPS_FL_DYNAMIC))
+		return client;
+	client->dispatched = alloc_percpu(struct poketrace_counts);
+	if (client->dispatched)
+		return client;
+	poketrace_client_put(client);
+	return NULL;
 }
 
 int poketrace_attach(struct ftrace_ops *ops, unsigned int how)
@@ -54,6 +64,7 @@ int poketrace_attach(struct ftrace_ops *ops, unsigned int how)
 	int err;
 
 	poketrace_ops_init(ops);
+	poketrace_revive_sites();
 	err = check_ops(ops);
 	if (err)
 		return err;
@@ -62,8 +73,10 @@ int poketrace_attach(struct ftrace_ops *ops, unsigned int how)
 		return -ENOMEM;
 
 	ops->saved_func = ops->func;
+	poketrace_client_follow_pids(client);
 	err = client->parked ? 0 : poketrace_try_update(client, ops);
 	if (err) {
+		poketrace_client_close(client);
 		ops->saved_func = saved_func;
 		poketrace_client_put(client);
 		return err;
@@ -84,8 +97,9 @@ struct poketrace_client *poketrace_detach(struct ftrace_ops *ops)
 	if (!client || !(ops->flags & FTRACE_OPS_FL_ENABLED))
 		return NULL;
 
+	poketrace_revive_sites();
 	/* The planner drops closed clients from any site that it visits. */
-	WRITE_ONCE(client->callee.state, POKETRACE_CALL_CLOSED);
+	poketrace_client_close(client);
 	poketrace_client_unlist(client);
 	nr_clients--;
 
@@ -119,6 +133,7 @@ int poketrace_set_parked(struct ftrace_ops *ops, bool parked)
 	int err = 0;
 
 	lockdep_assert_held(&ftrace_lock);
+	poketrace_revive_sites();
 	client->parked = parked;
 	if (parked)
 		poketrace_update(client, ops);
@@ -129,21 +144,22 @@ int poketrace_set_parked(struct ftrace_ops *ops, bool parked)
 	return err;
 }
 
-/* Switches the PID helper on or off for the ops of @tr. No site changes. */
-void poketrace_pids_changed(struct trace_array *tr)
+/* Switches the PID helper on or off for each ops whose lists changed. No site changes. */
+void poketrace_pids_changed(void)
 {
 	struct poketrace_client *client;
 
 	lockdep_assert_held(&ftrace_lock);
 	list_for_each_entry(client, &poketrace_clients, link) {
-		struct ftrace_ops *ops = client->callee.ops;
-
-		if (ops->private != tr || client->callee.state == poketrace_open_state(ops))
-			continue;
-		WRITE_ONCE(client->callee.state, poketrace_open_state(ops));
-		poketrace_rewrite_calls(client);
+		if (poketrace_client_follow_pids(client))
+			poketrace_rewrite_calls(client);
 	}
 	fgraph_update_pid_func();
+}
+
+static int attach(void *ops)
+{
+	return poketrace_attach(ops, 0);
 }
 
 /**
@@ -156,13 +172,10 @@ void poketrace_pids_changed(struct trace_array *tr)
  */
 int register_ftrace_function(struct ftrace_ops *ops)
 {
-	int err = poketrace_negotiate_begin(ops);
+	int err = poketrace_negotiated(attach, ops);
 
-	if (!err) {
-		guard(mutex)(&ftrace_lock);
-		err = poketrace_attach(ops, 0);
-	}
-	poketrace_negotiate_end(ops, err);
+	if (err && ops->flags & FTRACE_OPS_FL_IPMODIFY)
+		poketrace_release_peers();
 	return err;
 }
 EXPORT_SYMBOL_GPL(register_ftrace_function);
@@ -187,7 +200,8 @@ int unregister_ftrace_function(struct ftrace_ops *ops)
 		return -EINVAL;
 
 	poketrace_finish_detach(client);
-	poketrace_negotiate_release(ops);
+	if (ops->flags & FTRACE_OPS_FL_IPMODIFY)
+		poketrace_release_peers();
 	return 0;
 }
 EXPORT_SYMBOL_GPL(unregister_ftrace_function);

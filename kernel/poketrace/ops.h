@@ -12,7 +12,6 @@
 int poketrace_attach(struct ftrace_ops *ops, unsigned int how);
 struct poketrace_client *poketrace_detach(struct ftrace_ops *ops);
 int poketrace_set_parked(struct ftrace_ops *ops, bool parked);
-void poketrace_pids_changed(struct trace_array *tr);
 
 /* Takes what poketrace_detach() returned, once ftrace_lock is dropped. */
 void poketrace_finish_detach(struct poketrace_client *client);

@@ -16,6 +16,9 @@ struct world {
 	struct poketrace_client *clients[NR_SLOTS];
 	/* The model: for each site, a bit for each slot whose client is on it. */
 	unsigned long model[NR_SITES];
+	/* When each slot's client came. */
+	unsigned int arrivals[NR_SLOTS];
+	unsigned int clock;
 	struct poketrace_chain *chains[NR_SITES];
 	unsigned int refusals;
 };
@@ -83,15 +86,28 @@ static void replan(struct world *world, unsigned long slots, unsigned long close
 	poketrace_chains_sweep();
 }
 
+/* The promised order: the newest first, but a direct ops last. */
+static bool runs_before(struct world *world, unsigned int slot, unsigned int other)
+{
+	if (world->ops[slot].flags & FTRACE_OPS_FL_DIRECT)
+		return false;
+	return world->ops[other].flags & FTRACE_OPS_FL_DIRECT ||
+	       world->arrivals[slot] > world->arrivals[other];
+}
+
 static void expect_model(struct world *world, unsigned int site)
 {
 	const struct poketrace_chain *chain = world->chains[site];
 	unsigned long members = 0;
+	unsigned int previous = 0;
 
 	for (unsigned int i = 0; chain && i < chain->nr; i++) {
-		members |= BIT(chain->members[i]->callee.ops - world->ops);
-		if (i && chain->members[i - 1]->serial <= chain->members[i]->serial)
-			KUNIT_FAIL(world->test, "site %u: not newest first", site);
+		unsigned int slot = chain->members[i]->callee.ops - world->ops;
+
+		if (i && !runs_before(world, previous, slot))
+			KUNIT_FAIL(world->test, "site %u: out of order", site);
+		members |= BIT(slot);
+		previous = slot;
 	}
 	KUNIT_EXPECT_EQ(world->test, members, world->model[site]);
 
@@ -108,6 +124,7 @@ static void add_client(struct world *world, unsigned int slot)
 	};
 
 	world->ops[slot].flags = flags[pick(world, ARRAY_SIZE(flags))];
+	world->arrivals[slot] = ++world->clock;
 	world->clients[slot] = poketrace_client_create(&world->ops[slot]);
 	KUNIT_EXPECT_NOT_NULL(world->test, world->clients[slot]);
 }

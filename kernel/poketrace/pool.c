@@ -20,7 +20,7 @@
 static_assert(POKETRACE_MAX_IMAGE <= PAGE_SIZE);
 
 static unsigned int max_text_kb = 16 * 1024;
-module_param(max_text_kb, uint, 0644);
+module_param_cb(max_text_kb, &poketrace_limit_ops, &max_text_kb, 0644);
 MODULE_PARM_DESC(max_text_kb, "KiB of trampolines, past which sites use the dispatcher");
 
 struct pool_page {
@@ -71,16 +71,18 @@ static unsigned long take_from(struct pool_page *page, unsigned int grains)
 	return page->start + first * GRAIN;
 }
 
-/* Returns zero on failure. */
+bool poketrace_pool_has_room(unsigned int size)
+{
+	return used_grains * GRAIN + ALIGN(size, GRAIN) <= (u64)READ_ONCE(max_text_kb) * SZ_1K;
+}
+
+/* Returns zero without memory. The caller has checked the limit. */
 unsigned long poketrace_pool_alloc(unsigned int size)
 {
 	unsigned int grains = DIV_ROUND_UP(size, GRAIN);
 	struct pool_page *page;
 
 	lockdep_assert_held(&ftrace_lock);
-	if ((used_grains + grains) * GRAIN > (unsigned long)READ_ONCE(max_text_kb) * SZ_1K)
-		return 0;
-
 	/* With less than a sixteenth free, a search would mostly find crumbs. */
 	list_for_each_entry(page, &pages, link) {
 		unsigned long addr = take_from(page, grains);

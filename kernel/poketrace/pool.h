@@ -6,6 +6,7 @@
 
 /* Executable memory, read-only from before its first use. All under ftrace_lock. */
 void poketrace_pool_start(void);
+bool poketrace_pool_has_room(unsigned int size);
 unsigned long poketrace_pool_alloc(unsigned int size);
 void poketrace_pool_free(unsigned long addr, unsigned int size);
 unsigned long poketrace_pool_bytes(void);

@@ -2,11 +2,11 @@
 /* Choosing what a site calls for its chain, and patching that in. */
 #define pr_fmt(fmt) "poketrace: " fmt
 
-#include "counts.h"
 #include "route.h"
 #include "trampoline.h"
 
 bool poketrace_switched_on = true;
+struct poketrace_aside poketrace_aside;
 
 /* As many as x86 patches in one round of IPIs. */
 static struct poketrace_poke batch[256];
@@ -44,31 +44,6 @@ unsigned long poketrace_site_target(struct poketrace_text *text, struct poketrac
 	}
 }
 
-static bool holds(struct poketrace_text *text, struct poketrace_site *site, unsigned long target)
-{
-	struct poketrace_poke expected = { .ip = poketrace_site_ip(text, site) };
-	const void *found = (const void *)expected.ip;
-
-	poketrace_arch_encode_site(&expected, target);
-	if (likely(!memcmp(found, expected.insn, MCOUNT_INSN_SIZE)))
-		return true;
-
-	pr_err("site at %pS set aside: expected %*ph, found %*ph\n", found,
-	       MCOUNT_INSN_SIZE, expected.insn, MCOUNT_INSN_SIZE, found);
-	/* It keeps its chain, and so its trampoline, which it may still reach. */
-	WRITE_ONCE(site->state, site->state | POKETRACE_SITE_ASIDE);
-	if (poketrace_site_route(site) == POKETRACE_ROUTE_TRAMPOLINE)
-		poketrace_site_chain(site)->trampoline->pinned = true;
-	return false;
-}
-
-/* False if the site is, or now gets, set aside. */
-bool poketrace_site_check(struct poketrace_text *text, struct poketrace_site *site)
-{
-	return !(site->state & POKETRACE_SITE_ASIDE) &&
-	       holds(text, site, poketrace_site_target(text, site));
-}
-
 static void assign(struct poketrace_site *site, struct poketrace_chain *chain,
 		   enum poketrace_route route)
 {
@@ -85,10 +60,10 @@ static void assign(struct poketrace_site *site, struct poketrace_chain *chain,
 		chain->nr_sites++;
 		state |= FIELD_PREP(POKETRACE_SITE_CHAIN, chain->id);
 	}
-	if (route == POKETRACE_ROUTE_TRAMPOLINE)
+	if (route == POKETRACE_ROUTE_TRAMPOLINE) {
 		chain->trampoline->nr_sites++;
-	if (route == POKETRACE_ROUTE_DISPATCHER)
-		poketrace_dispatcher_in_use();
+		chain->trampoline->was_reachable = true;
+	}
 	if (route != POKETRACE_ROUTE_NONE) {
 		state |= POKETRACE_SITE_TOUCHED;
 		if (chain->flags & (FTRACE_OPS_FL_IPMODIFY | FTRACE_OPS_FL_DIRECT))
@@ -98,13 +73,86 @@ static void assign(struct poketrace_site *site, struct poketrace_chain *chain,
 	smp_store_release(&site->state, state | FIELD_PREP(POKETRACE_SITE_ROUTE, route));
 }
 
+static struct poketrace_poke encoded(unsigned long ip, unsigned long target)
+{
+	struct poketrace_poke poke = { .ip = ip };
+
+	poketrace_arch_encode_site(&poke, target);
+	return poke;
+}
+
+static bool holds(unsigned long ip, unsigned long target)
+{
+	struct poketrace_poke expected = encoded(ip, target);
+
+	return !memcmp((const void *)ip, expected.insn, MCOUNT_INSN_SIZE);
+}
+
+/* A site that is set aside keeps its chain and route: the other patcher may still use them. */
+static void mark_aside(struct poketrace_site *site, bool aside)
+{
+	struct poketrace_chain *chain = poketrace_site_chain(site);
+	int step = aside ? 1 : -1;
+
+	WRITE_ONCE(site->state, site->state ^ POKETRACE_SITE_ASIDE);
+	poketrace_aside.nr += step;
+	if (poketrace_site_route(site) == POKETRACE_ROUTE_TRAMPOLINE)
+		chain->trampoline->pins += step;
+	if (poketrace_site_route(site) == POKETRACE_ROUTE_DIRECT)
+		chain->members[0]->stuck_sites += step;
+}
+
+static void set_aside(struct poketrace_text *text, struct poketrace_site *site)
+{
+	unsigned long ip = poketrace_site_ip(text, site);
+	struct poketrace_poke expected = encoded(ip, poketrace_site_target(text, site));
+	struct poketrace_poke detour = encoded(ip, poketrace_arch_dispatcher(ip, text->mod));
+
+	pr_err("site at %pS set aside: expected %*ph, found %*ph\n", (void *)ip,
+	       MCOUNT_INSN_SIZE, expected.insn, MCOUNT_INSN_SIZE, (void *)ip);
+	/* A direct target cannot be closed as a callback can. The dispatcher passes it by. */
+	if (poketrace_site_route(site) == POKETRACE_ROUTE_DIRECT &&
+	    poketrace_arch_patch_covered(&expected, &detour))
+		assign(site, poketrace_site_chain(site), POKETRACE_ROUTE_DISPATCHER);
+	poketrace_aside.lowest = poketrace_aside.nr ? min(poketrace_aside.lowest, ip) : ip;
+	poketrace_aside.highest = poketrace_aside.nr ? max(poketrace_aside.highest, ip) : ip;
+	mark_aside(site, true);
+}
+
+/* False if the site is, or now gets, set aside. */
+bool poketrace_site_check(struct poketrace_text *text, struct poketrace_site *site)
+{
+	if (poketrace_site_is_aside(site))
+		return false;
+	if (likely(holds(poketrace_site_ip(text, site), poketrace_site_target(text, site))))
+		return true;
+	set_aside(text, site);
+	return false;
+}
+
+/* If the other patcher has restored the site, or left a NOP. Its chain may be out of date. */
+void poketrace_site_take_back(struct poketrace_text *text, struct poketrace_site *site)
+{
+	unsigned long ip = poketrace_site_ip(text, site);
+	bool is_nop = holds(ip, 0);
+
+	if (!is_nop && !holds(ip, poketrace_site_target(text, site)))
+		return;
+	pr_info("site at %pS is back in use\n", (void *)ip);
+	mark_aside(site, false);
+	if (is_nop)
+		assign(site, poketrace_site_chain(site), POKETRACE_ROUTE_NONE);
+}
+
 static void move(struct poketrace_text *text, struct poketrace_site *site,
 		 struct poketrace_chain *chain, enum poketrace_route route, unsigned long target)
 {
 	unsigned long old_target = poketrace_site_target(text, site);
 
-	if (target != old_target && !holds(text, site, old_target))
+	if (target != old_target && unlikely(!holds(poketrace_site_ip(text, site), old_target))) {
+		set_aside(text, site);
 		return;
+	}
 	assign(site, chain, route);
 	if (target != old_target)
 		queue_poke(poketrace_site_ip(text, site), target);
@@ -135,47 +183,63 @@ static unsigned long sole_direct_target(const struct poketrace_chain *chain)
 	return 0;
 }
 
-static unsigned long trampoline_entry(struct poketrace_chain *chain, struct module *mod)
+/* Builds nothing that the site could not reach, and tries once in a transaction. */
+static int find_entry(struct poketrace_chain *chain, unsigned long ip, struct module *mod,
+		      unsigned long *entry)
 {
-	if (!chain->trampoline && !chain->unbuildable) {
-		chain->trampoline = poketrace_trampoline_create(chain->members, chain->nr);
-		chain->unbuildable = !chain->trampoline;
+	if (!chain->trampoline && !chain->build_error) {
+		struct poketrace_trampoline *trampoline;
+
+		if (!poketrace_arch_has_room(ip, mod))
+			return -ENOSPC;
+		trampoline = poketrace_trampoline_create(chain->members, chain->nr);
+		chain->build_error = PTR_ERR_OR_ZERO(trampoline);
+		chain->trampoline = chain->build_error ? NULL : trampoline;
 		poketrace_chain_touch(chain);
 	}
-	return chain->trampoline ? poketrace_arch_entry(&chain->trampoline->image, mod) : 0;
+	if (!chain->trampoline)
+		return chain->build_error;
+
+	*entry = poketrace_arch_entry(&chain->trampoline->image, mod);
+	if (*entry)
+		return 0;
+	return poketrace_arch_has_room(ip, mod) ? -ENOMEM : -ENOSPC;
 }
 
 /*
- * Gives the site @chain by the fastest route there is; the patch is made by the
- * next flush. Returns false if only a shortage forced it onto the dispatcher.
+ * Gives the site @chain by the fastest route there is; the patch is made by the next
+ * flush. -ENOMEM, or -ENOSPC for a limit, says what forced it onto the dispatcher.
  */
-bool poketrace_route(struct poketrace_text *text, struct poketrace_site *site,
-		     struct poketrace_chain *chain)
+int poketrace_route(struct poketrace_text *text, struct poketrace_site *site,
+		    struct poketrace_chain *chain)
 {
 	unsigned long ip = poketrace_site_ip(text, site);
 	unsigned long target;
+	int err;
 
 	if (!chain || !poketrace_switched_on || chain->nr > POKETRACE_MAX_CALLS) {
 		dispatch(text, site, chain);
-		return true;
+		return 0;
 	}
 
 	target = sole_direct_target(chain);
 	if (target && poketrace_arch_reaches(ip, target)) {
 		move(text, site, chain, POKETRACE_ROUTE_DIRECT, target);
-		return true;
+		return 0;
 	}
 
-	target = trampoline_entry(chain, text->mod);
-	if (target && poketrace_arch_reaches(ip, target))
+	err = find_entry(chain, ip, text->mod, &target);
+	if (!err && poketrace_arch_reaches(ip, target))
 		move(text, site, chain, POKETRACE_ROUTE_TRAMPOLINE, target);
 	else
 		dispatch(text, site, chain);
-	return target;
+	return err;
 }
 
 /* For text that is going away, and that it is too late to patch. */
 void poketrace_site_abandon(struct poketrace_site *site)
 {
+	if (poketrace_site_is_aside(site))
+		mark_aside(site, false);
 	assign(site, NULL, POKETRACE_ROUTE_NONE);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Replacing the filters of an ops, and moving every client that they govern. */
 #include "deferred.h"
-#include "negotiate.h"
+#include "repair.h"
 #include "selection.h"
 #include "transaction.h"
 
@@ -40,6 +40,25 @@ static bool is_governed_by(const struct ftrace_ops *ops, const struct ftrace_ops
 	return ops->func_hash == hashes;
 }
 
+static struct ftrace_ops *owner_of(struct ftrace_ops_hash *hashes)
+{
+	return container_of(hashes, struct ftrace_ops, local_hash);
+}
+
+/*
+ * fgraph tests the filters of a subop with no lock, and does not wait for that when
+ * the subop goes. So the mark stays for good, in a field that has no other use.
+ */
+void poketrace_expect_readers(struct ftrace_ops *subop, struct ftrace_ops *manager)
+{
+	owner_of(subop->func_hash)->managed = manager;
+}
+
+static bool has_readers(const struct ftrace_ops *ops)
+{
+	return owner_of(ops->func_hash)->managed;
+}
+
 static int check_governed(struct poketrace_transaction *tx, struct ftrace_ops_hash *hashes)
 {
 	struct poketrace_client *client;
@@ -48,58 +67,65 @@ static int check_governed(struct poketrace_transaction *tx, struct ftrace_ops_ha
 		if (is_governed_by(client->callee.ops, hashes))
 			poketrace_plan_include(&tx->plan, client);
 	}
-	client = poketrace_client_of(container_of(hashes, struct ftrace_ops, local_hash));
+	client = poketrace_client_of(owner_of(hashes));
 	if (client && (!client->parked || client->unsettled))
 		poketrace_plan_include(&tx->plan, client);
 
 	list_for_each_entry(client, &tx->plan.clients, plan_link) {
-		struct ftrace_ops *ops = client->callee.ops;
-		int err = poketrace_check_selection(ops, tx->to);
+		int err = poketrace_check_selection(client->callee.ops, tx->to);
 
-		if (!err && client->flags & FTRACE_OPS_FL_DIRECT)
-			err = poketrace_negotiate_direct(ops, tx->to.filter, tx->from.filter);
 		if (err)
 			return err;
 	}
 	return list_empty(&tx->plan.clients) ? 0 : poketrace_check(tx);
 }
 
-/* Takes references of its own. On failure nothing has changed. */
-int poketrace_select(struct ftrace_ops *ops, struct poketrace_selection selection)
+static int select_sites(struct ftrace_ops *ops, struct poketrace_selection selection,
+			const struct poketrace_ips *changed)
 {
 	struct ftrace_ops_hash *hashes = ops->func_hash;
 	struct poketrace_transaction tx;
 	int err;
 
+	poketrace_revive_sites();
 	poketrace_begin(&tx, poketrace_selection_of(hashes), selection);
 	tx.edited = hashes;
+	tx.changed = changed;
 	err = check_governed(&tx, hashes);
 	if (!err) {
 		if (!list_empty(&tx.plan.clients))
 			poketrace_commit(&tx);
-		poketrace_filter_install(&hashes->filter_hash, selection.filter);
-		poketrace_filter_install(&hashes->notrace_hash, selection.excluded);
+		poketrace_filter_install(&hashes->filter_hash, selection.filter, has_readers(ops));
+		poketrace_filter_install(&hashes->notrace_hash, selection.excluded,
+					 has_readers(ops));
 	}
 	poketrace_end(&tx);
 	return err;
 }
 
-int poketrace_draft_from(struct poketrace_draft *draft, struct ftrace_ops *ops, bool is_notrace)
+/* Takes references of its own. On failure nothing has changed. */
+int poketrace_select(struct ftrace_ops *ops, struct poketrace_selection selection)
 {
-	struct poketrace_selection selection = poketrace_selection_of(ops->func_hash);
-
-	return poketrace_draft_copy(draft, is_notrace ? selection.excluded : selection.filter);
+	return select_sites(ops, selection, NULL);
 }
 
-int poketrace_draft_publish(struct poketrace_draft *draft, struct ftrace_ops *ops, bool is_notrace)
+struct poketrace_filter *poketrace_filter_in(const struct ftrace_ops *ops, bool is_notrace)
 {
 	struct poketrace_selection selection = poketrace_selection_of(ops->func_hash);
-	struct poketrace_filter *filter;
-	int err = poketrace_resolve_deferred(draft);
 
-	if (err)
-		return err;
-	filter = poketrace_draft_seal(draft, !is_notrace);
+	return is_notrace ? selection.excluded : selection.filter;
+}
+
+/*
+ * Replaces one set of @ops with a new @filter, or an error pointer, and drops the
+ * caller's reference. @changed, if given, has the sites in which the two differ.
+ */
+int poketrace_publish(struct poketrace_filter *filter, struct ftrace_ops *ops, bool is_notrace,
+		      const struct poketrace_ips *changed)
+{
+	struct poketrace_selection selection = poketrace_selection_of(ops->func_hash);
+	int err;
+
 	if (IS_ERR(filter))
 		return PTR_ERR(filter);
 	if (filter)
@@ -109,7 +135,31 @@ int poketrace_draft_publish(struct poketrace_draft *draft, struct ftrace_ops *op
 		selection.excluded = filter;
 	else
 		selection.filter = filter;
-	err = poketrace_select(ops, selection);
+	err = select_sites(ops, selection, changed);
 	poketrace_filter_put(filter);
+	return err;
+}
+
+int poketrace_draft_from(struct poketrace_draft *draft, struct ftrace_ops *ops, bool is_notrace)
+{
+	return poketrace_draft_copy(draft, poketrace_filter_in(ops, is_notrace));
+}
+
+int poketrace_draft_publish(struct poketrace_draft *draft, struct ftrace_ops *ops, bool is_notrace)
+{
+	return poketrace_resolve_deferred(draft) ?:
+	       poketrace_publish(poketrace_draft_seal(draft, !is_notrace), ops, is_notrace, NULL);
+}
+
+/* Runs an @edit of the filters of @ops, and then what cannot be done under ftrace_lock. */
+int poketrace_edit_filters(struct ftrace_ops *ops, poketrace_change_t edit, void *data)
+{
+	int err = poketrace_negotiated(edit, data);
+
+	/* A direct ops may edit its filter under its owner's lock, which a peer would need. */
+	if (ops->flags & FTRACE_OPS_FL_IPMODIFY || ops == &global_ops)
+		poketrace_release_peers();
+	if (has_readers(ops))
+		poketrace_limit_buried();
 	return err;
 }

@@ -5,53 +5,84 @@
 #include "site.h"
 
 struct edit {
+	struct ftrace_ops *ops;
 	bool is_notrace;
 	bool reset;
+	bool remove;
 	const char *pattern;
 	const unsigned long *addrs;
 	unsigned int nr_addrs;
-	bool remove;
 };
 
-static int edit_addresses(struct poketrace_draft *draft, const struct edit *edit,
-			  struct poketrace_ips *change)
+static int find_sites(const struct edit *edit, struct poketrace_ips *found)
 {
-	for (unsigned int i = 0; i < edit->nr_addrs; i++) {
-		unsigned long ip = ftrace_location(edit->addrs[i]);
-		int err = ip ? poketrace_ips_append(change, ip) : -EINVAL;
+	int err;
 
+	if (edit->pattern) {
+		err = poketrace_match(edit->pattern, NULL, found);
+		return err ?: found->nr ? 0 : -EINVAL;
+	}
+	for (unsigned int i = 0; edit->addrs && i < edit->nr_addrs; i++) {
+		unsigned long ip = ftrace_location(edit->addrs[i]);
+
+		err = ip ? poketrace_ips_append(found, ip) : -EINVAL;
 		if (err)
 			return err;
 	}
-	poketrace_ips_sort(change);
-	if (!edit->remove)
-		return poketrace_draft_add(draft, change);
-	poketrace_draft_remove(draft, change);
-	return change->nr == edit->nr_addrs ? 0 : -ENOENT;
+	poketrace_ips_sort(found);
+	return 0;
 }
 
-static int apply(struct ftrace_ops *ops, const struct edit *edit)
+/* Keeps in @change the sites that make a difference to @filter. */
+static void keep_differences(struct poketrace_ips *change, const struct poketrace_filter *filter,
+			     bool remove)
+{
+	unsigned int kept = 0;
+
+	for (unsigned int i = 0; i < change->nr; i++) {
+		if (poketrace_filter_has(filter, change->ips[i]) == remove)
+			change->ips[kept++] = change->ips[i];
+	}
+	change->nr = kept;
+}
+
+static int change_sites(const struct edit *edit, struct poketrace_ips *change)
+{
+	struct poketrace_filter *old = edit->reset ? NULL :
+				       poketrace_filter_in(edit->ops, edit->is_notrace);
+
+	keep_differences(change, old, edit->remove);
+	if (edit->addrs && edit->remove && change->nr != edit->nr_addrs)
+		return -ENOENT;
+	if (!change->nr && !edit->reset)
+		return 0;
+	return poketrace_publish(poketrace_filter_edit(old, change->ips, change->nr, edit->remove),
+				 edit->ops, edit->is_notrace, edit->reset ? NULL : change);
+}
+
+static int make_edit(void *data)
 {
 	struct poketrace_ips change = {};
-	struct poketrace_draft draft;
+	const struct edit *edit = data;
 	int err;
 
+	poketrace_ops_init(edit->ops);
+	err = find_sites(edit, &change) ?: change_sites(edit, &change);
+	poketrace_ips_free(&change);
+	return err;
+}
+
+static int apply(struct ftrace_ops *ops, struct edit edit)
+{
 	if (ftrace_is_dead())
 		return -ENODEV;
 
-	guard(mutex)(&ftrace_lock);
-	poketrace_ops_init(ops);
-	err = edit->reset ? poketrace_draft_copy(&draft, NULL) :
-			    poketrace_draft_from(&draft, ops, edit->is_notrace);
-	if (!err && edit->pattern)
-		err = poketrace_draft_edit(&draft, edit->pattern, NULL, &change);
-	if (!err && edit->addrs)
-		err = edit_addresses(&draft, edit, &change);
-	if (!err)
-		err = poketrace_draft_publish(&draft, ops, edit->is_notrace);
-	poketrace_ips_free(&change);
-	poketrace_draft_free(&draft);
-	return err;
+	edit.ops = ops;
+	if (edit.pattern && *edit.pattern == '!') {
+		edit.pattern++;
+		edit.remove = true;
+	}
+	return poketrace_edit_filters(ops, make_edit, &edit);
 }
 
 int ftrace_set_filter_ips(struct ftrace_ops *ops, unsigned long *ips, unsigned int cnt,
@@ -59,7 +90,7 @@ int ftrace_set_filter_ips(struct ftrace_ops *ops, unsigned long *ips, unsigned i
 {
 	struct edit edit = { .addrs = ips, .nr_addrs = cnt, .remove = remove, .reset = reset };
 
-	return apply(ops, &edit);
+	return apply(ops, edit);
 }
 EXPORT_SYMBOL_GPL(ftrace_set_filter_ips);
 
@@ -73,7 +104,7 @@ int ftrace_set_filter(struct ftrace_ops *ops, unsigned char *buf, int len, int r
 {
 	struct edit edit = { .pattern = buf, .reset = reset };
 
-	return apply(ops, &edit);
+	return apply(ops, edit);
 }
 EXPORT_SYMBOL_GPL(ftrace_set_filter);
 
@@ -81,7 +112,7 @@ int ftrace_set_notrace(struct ftrace_ops *ops, unsigned char *buf, int len, int 
 {
 	struct edit edit = { .is_notrace = true, .pattern = buf, .reset = reset };
 
-	return apply(ops, &edit);
+	return apply(ops, edit);
 }
 EXPORT_SYMBOL_GPL(ftrace_set_notrace);
 
@@ -128,7 +159,7 @@ void __init ftrace_set_early_filter(struct ftrace_ops *ops, char *buf, int enabl
 	struct edit edit = { .is_notrace = !enable };
 
 	while ((edit.pattern = strsep(&buf, ","))) {
-		if (*edit.pattern && apply(ops, &edit))
+		if (*edit.pattern && apply(ops, edit))
 			pr_warn("poketrace: boot filter '%s' matches no traceable function\n",
 				edit.pattern);
 	}

@@ -17,14 +17,23 @@ unsigned long ftrace_update_tot_cnt;
 unsigned long ftrace_number_of_pages;
 unsigned long ftrace_number_of_groups;
 
-/* Not kvzalloc(), which rounds a large table up to a power of two. */
-struct poketrace_text *poketrace_text_alloc(unsigned int nr_sites)
+/*
+ * Not kvzalloc(), which rounds a large table up to a power of two. The dispatcher
+ * searches vmlinux's tables with the MMU off too, so they are in the linear map.
+ */
+struct poketrace_text *poketrace_text_alloc(unsigned int nr_sites, struct module *mod)
 {
 	size_t size = struct_size_t(struct poketrace_text, sites, nr_sites);
-	struct poketrace_text *text = size > PAGE_SIZE ? vzalloc(size) : kzalloc(size, GFP_KERNEL);
+	struct poketrace_text *text;
 
-	if (text)
-		text->bytes = size > PAGE_SIZE ? PAGE_ALIGN(size) : kmalloc_size_roundup(size);
+	if (size <= PAGE_SIZE)
+		text = kzalloc(size, GFP_KERNEL);
+	else
+		text = mod ? vzalloc(size) : alloc_pages_exact(size, GFP_KERNEL | __GFP_ZERO);
+	if (!text)
+		return NULL;
+	text->mod = mod;
+	text->bytes = size > PAGE_SIZE ? PAGE_ALIGN(size) : kmalloc_size_roundup(size);
 	return text;
 }
 
@@ -51,7 +60,12 @@ void poketrace_text_add(struct poketrace_text *text)
 
 static void release_text(struct poketrace_grave *grave)
 {
-	kvfree(container_of(grave, struct poketrace_text, grave));
+	struct poketrace_text *text = container_of(grave, struct poketrace_text, grave);
+
+	if (text->bytes > PAGE_SIZE && !text->mod)
+		free_pages_exact(text, text->bytes);
+	else
+		kvfree(text);
 }
 
 void poketrace_text_remove(struct poketrace_text *text)
@@ -60,7 +74,7 @@ void poketrace_text_remove(struct poketrace_text *text)
 	list_del_rcu(&text->link);
 	account_text(text, -1);
 	poketrace_texts_generation++;
-	poketrace_bury(&text->grave, release_text);
+	poketrace_bury(&text->grave, release_text, text->bytes);
 }
 
 /* The first site of @text at or after @addr, or NULL. */

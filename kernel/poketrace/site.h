@@ -22,7 +22,7 @@ enum poketrace_route {
 #define POKETRACE_SITE_ROUTE	GENMASK(19, 18)
 /* Bytes from the function's symbol to the site. */
 #define POKETRACE_SITE_LEAD	GENMASK(24, 20)
-/* It held unexpected bytes, and is never patched again. */
+/* It held unexpected bytes, and is not patched until the expected ones are back. */
 #define POKETRACE_SITE_ASIDE	BIT(25)
 /* It has been traced; by an ops that can redirect it. */
 #define POKETRACE_SITE_TOUCHED	BIT(26)
@@ -83,12 +83,17 @@ static inline unsigned long poketrace_site_function(const struct poketrace_text 
 	return poketrace_site_ip(text, site) - FIELD_GET(POKETRACE_SITE_LEAD, site->state);
 }
 
+static inline bool poketrace_site_is_aside(const struct poketrace_site *site)
+{
+	return site->state & POKETRACE_SITE_ASIDE;
+}
+
 static inline enum poketrace_route poketrace_site_route(const struct poketrace_site *site)
 {
 	return FIELD_GET(POKETRACE_SITE_ROUTE, site->state);
 }
 
-struct poketrace_text *poketrace_text_alloc(unsigned int nr_sites);
+struct poketrace_text *poketrace_text_alloc(unsigned int nr_sites, struct module *mod);
 void poketrace_text_add(struct poketrace_text *text);
 void poketrace_text_remove(struct poketrace_text *text);
 

@@ -6,6 +6,7 @@
 #include <linux/kprobes.h>
 
 #include "ops.h"
+#include "repair.h"
 #include "selection.h"
 #include "transaction.h"
 
@@ -49,6 +50,8 @@ int ftrace_startup_subops(struct ftrace_ops *ops, struct ftrace_ops *subops, int
 		return -EBUSY;
 	poketrace_ops_init(ops);
 	poketrace_ops_init(subops);
+	poketrace_expect_readers(subops, ops);
+	poketrace_revive_sites();
 
 	list_add(&subops->list, &ops->subop_list);
 	err = cover(ops, subops);

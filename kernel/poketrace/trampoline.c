@@ -1,11 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A trampoline's life: created, its calls rewritten, retired, freed. */
 #include <linux/kprobes.h>
+#include <linux/panic.h>
 #include <linux/slab.h>
+#include <linux/workqueue.h>
 
 #include "counts.h"
 #include "pool.h"
+#include "repair.h"
 #include "trampoline.h"
+
+/* While this many wait to be freed, new chains use the dispatcher. */
+#define MAX_PENDING_FREES	2048
+
+#define FIRST_POLL		(HZ / 10)
+#define LAST_POLL_AFTER_OOPS	(2 * HZ)
+#define LONGEST_POLL		(60 * HZ)
 
 LIST_HEAD(poketrace_trampolines);
 unsigned int poketrace_pending_frees;
@@ -57,7 +67,7 @@ bool poketrace_can_generate(void)
 	return started;
 }
 
-static bool describe(struct poketrace_image *image, struct poketrace_client **members)
+static int describe(struct poketrace_image *image, struct poketrace_client **members)
 {
 	unsigned long flags = 0;
 	bool gated = true;
@@ -75,24 +85,26 @@ static bool describe(struct poketrace_image *image, struct poketrace_client **me
 
 	/* Nobody waits for a static ops. */
 	if (!(flags & FTRACE_OPS_FL_DYNAMIC))
-		return true;
+		return 0;
 	image->counts = alloc_percpu_gfp(struct poketrace_counts, GFP_KERNEL | __GFP_NOWARN);
-	return image->counts;
+	return image->counts ? 0 : -ENOMEM;
 }
 
-static bool place(struct poketrace_image *image)
+static int place(struct poketrace_image *image)
 {
 	static u64 code[POKETRACE_MAX_IMAGE / sizeof(u64)];
 
 	image->size = poketrace_arch_generate(image, code);
+	if (!poketrace_pool_has_room(image->size))
+		return -ENOSPC;
 	image->start = poketrace_pool_alloc(image->size);
 	if (!image->start)
-		return false;
+		return -ENOMEM;
 	poketrace_arch_generate(image, code);
 	if (!poketrace_arch_write(image->start, code, image->size))
-		return true;
+		return 0;
 	poketrace_pool_free(image->start, image->size);
-	return false;
+	return -ENOMEM;
 }
 
 /* Lets the tracer mark its own trampoline in the stack traces that it stores. */
@@ -106,25 +118,27 @@ static void show_to_ops(const struct poketrace_image *image, bool visible)
 	callee->ops->trampoline_size = visible ? image->size : 0;
 }
 
-/* Returns NULL if memory of some kind is short. */
+/* Returns -ENOMEM, or -ENOSPC if a limit is reached, as a pointer. */
 struct poketrace_trampoline *poketrace_trampoline_create(struct poketrace_client **members,
 							 unsigned int nr)
 {
 	struct poketrace_trampoline *trampoline;
+	int err;
 
 	lockdep_assert_held(&ftrace_lock);
-	if (!started)
-		return NULL;
+	if (!started || poketrace_pending_frees >= MAX_PENDING_FREES || !poketrace_pool_has_room(1))
+		return ERR_PTR(-ENOSPC);
 	trampoline = kzalloc(struct_size(trampoline, calls, nr), GFP_KERNEL | __GFP_NOWARN);
 	if (!trampoline)
-		return NULL;
+		return ERR_PTR(-ENOMEM);
 
 	trampoline->image.calls = trampoline->calls;
 	trampoline->image.nr_calls = nr;
-	if (!describe(&trampoline->image, members) || !place(&trampoline->image)) {
+	err = describe(&trampoline->image, members) ?: place(&trampoline->image);
+	if (err) {
 		free_percpu(trampoline->image.counts);
 		kfree(trampoline);
-		return NULL;
+		return ERR_PTR(err);
 	}
 
 	for (unsigned int i = 0; i < nr; i++) {
@@ -148,7 +162,7 @@ void poketrace_rewrite_calls(struct poketrace_client *client)
 		struct poketrace_poke poke = { .ip = call->image->start + call->offset };
 
 		poketrace_arch_encode_call(&poke, call);
-		poketrace_journal_patch(&poke);
+		poketrace_journal_patch(&poketrace_call_trampoline(call)->journal, &poke);
 	}
 }
 
@@ -170,36 +184,72 @@ static void free_code(struct poketrace_trampoline *trampoline)
 		list_del(&image->calls[i].link);
 		poketrace_client_put(poketrace_call_client(&image->calls[i]));
 	}
-	poketrace_pending_frees--;
 	/* An address lookup may be passing through the node just erased. */
-	poketrace_bury(&trampoline->grave, release_descriptor);
+	poketrace_bury(&trampoline->grave, release_descriptor,
+		       struct_size(trampoline, calls, image->nr_calls));
 }
+
+/* Retired trampolines that have a call inside. Nothing says when it leaves, so they are polled. */
+static LLIST_HEAD(occupied);
+static unsigned long poll_delay;
+static void poll_occupied(struct work_struct *work);
+static DECLARE_DELAYED_WORK(poll_work, poll_occupied);
+
+static void after_grace(struct poketrace_grave *grave);
 
 /*
- * The grace periods flush tasks that were preempted in the trampoline, but not
- * one that sleeps in a callback. So they must begin with nobody counted in, and
- * end with nobody having entered since.
+ * The grace periods flush tasks that were preempted in the trampoline, but not one
+ * that sleeps in a callback. So they must begin with nobody counted in, and end with
+ * nobody having entered since. Until they can begin, none is asked for.
  */
-static bool stayed_idle(struct poketrace_trampoline *trampoline)
+static void bury_if_idle(struct poketrace_trampoline *trampoline)
 {
 	struct poketrace_counts __percpu *counts = trampoline->image.counts;
-	unsigned long entries = counts ? poketrace_sum_entries(counts) : 0;
-	bool stayed = trampoline->was_idle && entries == trampoline->entries;
 
-	trampoline->was_idle = !counts || entries == poketrace_sum_exits(counts);
-	trampoline->entries = entries;
-	return stayed;
+	trampoline->entries = counts ? poketrace_sum_entries(counts) : 0;
+	if (!counts || trampoline->entries == poketrace_sum_exits(counts))
+		poketrace_bury_code(&trampoline->grave, after_grace);
+	else
+		llist_add(&trampoline->grave.node, &occupied);
 }
 
-static void free_when_idle(struct poketrace_grave *grave)
+static void poll_occupied(struct work_struct *work)
+{
+	struct poketrace_trampoline *trampoline, *next;
+
+	guard(mutex)(&ftrace_lock);
+	llist_for_each_entry_safe(trampoline, next, llist_del_all(&occupied), grave.node)
+		bury_if_idle(trampoline);
+
+	poll_delay = min_t(unsigned long, 2 * poll_delay, LONGEST_POLL);
+	/* A task that died in a callback never leaves. Look again when the next one is retired. */
+	if (!llist_empty(&occupied) && !(test_taint(TAINT_DIE) && poll_delay > LAST_POLL_AFTER_OOPS))
+		queue_delayed_work(system_unbound_wq, &poll_work, poll_delay);
+}
+
+static void start_freeing(struct poketrace_trampoline *trampoline)
+{
+	bury_if_idle(trampoline);
+	if (!llist_empty(&occupied) && poll_delay != FIRST_POLL) {
+		poll_delay = FIRST_POLL;
+		mod_delayed_work(system_unbound_wq, &poll_work, poll_delay);
+	}
+}
+
+static void after_grace(struct poketrace_grave *grave)
 {
 	struct poketrace_trampoline *trampoline;
+	struct poketrace_counts __percpu *counts;
 
 	trampoline = container_of(grave, struct poketrace_trampoline, grave);
-	if (stayed_idle(trampoline))
-		free_code(trampoline);
-	else
-		poketrace_bury(grave, free_when_idle);
+	counts = trampoline->image.counts;
+	if (counts && poketrace_sum_entries(counts) != trampoline->entries) {
+		start_freeing(trampoline);
+		return;
+	}
+	free_code(trampoline);
+	poketrace_pending_frees--;
+	poketrace_room_appeared();
 }
 
 /*
@@ -211,6 +261,10 @@ void poketrace_trampoline_retire(struct poketrace_trampoline *trampoline)
 	lockdep_assert_held(&ftrace_lock);
 	show_to_ops(&trampoline->image, false);
 	list_del_rcu(&trampoline->link);
-	poketrace_pending_frees++;
-	free_when_idle(&trampoline->grave);
+	if (trampoline->was_reachable) {
+		poketrace_pending_frees++;
+		start_freeing(trampoline);
+	} else {
+		free_code(trampoline);
+	}
 }

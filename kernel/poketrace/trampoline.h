@@ -16,9 +16,9 @@
  * @journal: for recordings that start late
  * @grave: once it is retired
  * @nr_sites: the sites that call it
- * @pinned: a site that was set aside may call it for ever
- * @was_idle: nothing was inside when it was last buried
- * @entries: how many calls had entered by then
+ * @pins: those of them that are set aside, and so may call it for ever
+ * @was_reachable: it has had a site
+ * @entries: how many calls had entered when it was last buried
  * @calls: what @image points at
  */
 struct poketrace_trampoline {
@@ -28,8 +28,8 @@ struct poketrace_trampoline {
 	struct poketrace_journal_entry journal;
 	struct poketrace_grave grave;
 	unsigned int nr_sites;
-	bool pinned;
-	bool was_idle;
+	unsigned int pins;
+	bool was_reachable;
 	unsigned long entries;
 	struct poketrace_call calls[];
 };

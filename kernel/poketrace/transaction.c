@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Walks the sites that a change affects: once to check, once to commit. */
-#include <linux/workqueue.h>
-
+#include "negotiate.h"
+#include "repair.h"
 #include "route.h"
-#include "trampoline.h"
 #include "transaction.h"
-
-#define FIRST_REPAIR_DELAY	(HZ / 2)
-#define LONGEST_REPAIR_DELAY	(60 * HZ)
 
 typedef int (*visit_t)(struct poketrace_transaction *tx, struct poketrace_text *text,
 		       struct poketrace_site *site);
@@ -27,15 +23,32 @@ static int walk_text(struct poketrace_transaction *tx, struct poketrace_text *te
 	return 0;
 }
 
+static int visit_ip(struct poketrace_transaction *tx, unsigned long ip, visit_t visit)
+{
+	struct poketrace_text *text;
+	struct poketrace_site *site = poketrace_site_at(ip, &text);
+
+	cond_resched();
+	return site ? visit(tx, text, site) : 0;
+}
+
+static int walk_changed(struct poketrace_transaction *tx, visit_t visit)
+{
+	int err = 0;
+
+	for (unsigned int i = 0; !err && i < tx->changed->nr; i++)
+		err = visit_ip(tx, tx->changed->ips[i], visit);
+	return err;
+}
+
 struct cursor {
-	const struct poketrace_filter *filter;
-	unsigned int pos;
+	struct poketrace_cursor at;
 	unsigned long ip;
 };
 
 static void advance(struct cursor *cursor)
 {
-	cursor->ip = poketrace_filter_next(cursor->filter, &cursor->pos) ?: ULONG_MAX;
+	cursor->ip = poketrace_cursor_next(&cursor->at) ?: ULONG_MAX;
 }
 
 static bool take(struct cursor *cursor, unsigned long ip)
@@ -49,7 +62,7 @@ static bool take(struct cursor *cursor, unsigned long ip)
 /* @pair is a filter and a notrace set. */
 static bool take_selected(struct cursor *pair, unsigned long ip)
 {
-	bool included = take(&pair[0], ip) || !pair[0].filter;
+	bool included = take(&pair[0], ip) || !pair[0].at.own;
 
 	return !take(&pair[1], ip) && included;
 }
@@ -58,7 +71,8 @@ static bool take_selected(struct cursor *pair, unsigned long ip)
 static int walk_difference(struct poketrace_transaction *tx, visit_t visit)
 {
 	struct cursor sets[] = {
-		{ tx->from.filter }, { tx->from.excluded }, { tx->to.filter }, { tx->to.excluded },
+		{ poketrace_cursor_on(tx->from.filter) }, { poketrace_cursor_on(tx->from.excluded) },
+		{ poketrace_cursor_on(tx->to.filter) }, { poketrace_cursor_on(tx->to.excluded) },
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(sets); i++)
@@ -66,19 +80,15 @@ static int walk_difference(struct poketrace_transaction *tx, visit_t visit)
 
 	for (;;) {
 		unsigned long ip = min3(sets[0].ip, sets[1].ip, min(sets[2].ip, sets[3].ip));
-		struct poketrace_text *text;
-		struct poketrace_site *site;
 		int err;
 
 		if (ip == ULONG_MAX)
 			return 0;
 		if (take_selected(&sets[0], ip) == take_selected(&sets[2], ip))
 			continue;
-		site = poketrace_site_at(ip, &text);
-		err = site ? visit(tx, text, site) : 0;
+		err = visit_ip(tx, ip, visit);
 		if (err)
 			return err;
-		cond_resched();
 	}
 }
 
@@ -102,7 +112,7 @@ static int walk(struct poketrace_transaction *tx, visit_t visit)
 	if (tx->text)
 		return walk_text(tx, tx->text, visit);
 	if (!tx->from.filter == !tx->to.filter)
-		return walk_difference(tx, visit);
+		return tx->changed ? walk_changed(tx, visit) : walk_difference(tx, visit);
 	/* The code that patches is in vmlinux, and is slower for as long as it is traced. */
 	return walk_texts(tx, visit, widens) ?: walk_texts(tx, visit, !widens);
 }
@@ -142,15 +152,6 @@ static struct poketrace_chain *plan_site(struct poketrace_transaction *tx,
 	return poketrace_plan_next(&tx->plan, poketrace_site_chain(site));
 }
 
-/* A tracer can do without one site. A live patch must know that it is not applied. */
-static bool gains_redirection(const struct poketrace_site *site, const struct poketrace_chain *to)
-{
-	const struct poketrace_chain *from = poketrace_site_chain(site);
-	unsigned long gained = to->flags & ~(from ? from->flags : 0);
-
-	return gained & (FTRACE_OPS_FL_IPMODIFY | FTRACE_OPS_FL_DIRECT);
-}
-
 static int check_site(struct poketrace_transaction *tx, struct poketrace_text *text,
 		      struct poketrace_site *site)
 {
@@ -158,9 +159,17 @@ static int check_site(struct poketrace_transaction *tx, struct poketrace_text *t
 
 	if (IS_ERR_OR_NULL(chain))
 		return PTR_ERR_OR_ZERO(chain);
-	if (gains_redirection(site, chain) && !poketrace_site_check(text, site))
-		return -EIO;
-	return 0;
+	/* A tracer can do without one site. A live patch must know that it is not applied. */
+	if ((tx->redirects || !tx->gains_site) &&
+	    poketrace_selects(tx->to, poketrace_site_ip(text, site))) {
+		bool is_usable = poketrace_site_check(text, site);
+
+		if (!is_usable && tx->redirects)
+			return -EIO;
+		tx->gains_site |= is_usable;
+		tx->misses_site |= !is_usable;
+	}
+	return tx->redirects ? poketrace_check_sharing(poketrace_site_chain(site), chain) : 0;
 }
 
 static int commit_site(struct poketrace_transaction *tx, struct poketrace_text *text,
@@ -168,7 +177,7 @@ static int commit_site(struct poketrace_transaction *tx, struct poketrace_text *
 {
 	struct poketrace_chain *chain;
 
-	if (site->state & POKETRACE_SITE_ASIDE)
+	if (poketrace_site_is_aside(site))
 		return 0;
 
 	chain = plan_site(tx, text, site);
@@ -176,8 +185,12 @@ static int commit_site(struct poketrace_transaction *tx, struct poketrace_text *
 		/* The old chain may have a closed member, so its trampoline has to drain. */
 		poketrace_route_to_dispatcher(text, site);
 		tx->lacks_chain = true;
+		tx->lacks_memory = true;
 	} else if (chain || poketrace_site_chain(site)) {
-		tx->lacks_trampoline |= !poketrace_route(text, site, chain);
+		int err = poketrace_route(text, site, chain);
+
+		tx->lacks_memory |= err == -ENOMEM;
+		tx->lacks_room |= err == -ENOSPC;
 	}
 	return 0;
 }
@@ -189,10 +202,36 @@ void poketrace_begin(struct poketrace_transaction *tx, struct poketrace_selectio
 	poketrace_plan_begin(&tx->plan);
 }
 
+static bool has_usable_site(struct poketrace_selection selection)
+{
+	unsigned long ip;
+
+	poketrace_for_each_ip(ip, selection.filter) {
+		struct poketrace_text *text;
+		struct poketrace_site *site = poketrace_site_at(ip, &text);
+
+		if (site && !poketrace_site_is_aside(site) && poketrace_selects(selection, ip))
+			return true;
+	}
+	return !selection.filter;
+}
+
 /* Creates every chain that the commit will look up. */
 int poketrace_check(struct poketrace_transaction *tx)
 {
-	return walk(tx, check_site);
+	struct poketrace_client *client;
+	int err;
+
+	list_for_each_entry(client, &tx->plan.clients, plan_link)
+		tx->redirects |= !!(client->flags & (FTRACE_OPS_FL_IPMODIFY | FTRACE_OPS_FL_DIRECT));
+	err = walk(tx, check_site);
+	if (err || tx->gains_site || !tx->misses_site)
+		return err;
+
+	/* All kprobes share an ops, and each must learn that its own site cannot fire. */
+	if (tx->changed && tx->from.filter != tx->to.filter)
+		return -EIO;
+	return has_usable_site(tx->to) ? 0 : -EIO;
 }
 
 void poketrace_commit(struct poketrace_transaction *tx)
@@ -201,35 +240,18 @@ void poketrace_commit(struct poketrace_transaction *tx)
 	poketrace_route_flush();
 }
 
-static void repair_worker(struct work_struct *work)
-{
-	guard(mutex)(&ftrace_lock);
-	poketrace_repair();
-}
-static DECLARE_DELAYED_WORK(repair_work, repair_worker);
-static unsigned long repair_delay;
-
-static void finish(struct poketrace_transaction *tx, unsigned long delay)
+void poketrace_end(struct poketrace_transaction *tx)
 {
 	struct poketrace_client *client;
 
 	list_for_each_entry(client, &tx->plan.clients, plan_link)
 		client->unsettled |= tx->lacks_chain;
-
-	/* Early in boot, the first repair comes with the first trampolines. */
-	if ((tx->lacks_chain || tx->lacks_trampoline) && poketrace_can_generate()) {
-		if (delay < repair_delay)
-			cancel_delayed_work(&repair_work);
-		repair_delay = delay;
-		queue_delayed_work(system_unbound_wq, &repair_work, delay);
-	}
+	if (tx->lacks_memory)
+		poketrace_repair_later();
+	if (tx->lacks_room)
+		poketrace_repair_when_room();
 	poketrace_plan_end(&tx->plan);
 	poketrace_chains_sweep();
-}
-
-void poketrace_end(struct poketrace_transaction *tx)
-{
-	finish(tx, FIRST_REPAIR_DELAY);
 }
 
 static void begin_for(struct poketrace_transaction *tx, struct poketrace_client *client,
@@ -259,21 +281,4 @@ void poketrace_update(struct poketrace_client *client, const struct ftrace_ops *
 	begin_for(&tx, client, ops);
 	poketrace_commit(&tx);
 	poketrace_end(&tx);
-}
-
-/* Gives every site the chain and the route that it should have. */
-void poketrace_repair(void)
-{
-	const struct poketrace_selection everything = {};
-	struct poketrace_transaction tx;
-	struct poketrace_client *client;
-
-	poketrace_begin(&tx, poketrace_select_nothing, everything);
-	list_for_each_entry(client, &poketrace_clients, link) {
-		if (client->unsettled)
-			poketrace_plan_include(&tx.plan, client);
-		client->unsettled = false;
-	}
-	poketrace_commit(&tx);
-	finish(&tx, clamp_val(2 * repair_delay, FIRST_REPAIR_DELAY, LONGEST_REPAIR_DELAY));
 }

@@ -7,4 +7,3 @@ KASAN_SANITIZE_patch.o := n
 
 obj-y += site.o patch.o generate.o veneer.o entry.o
 obj-$(CONFIG_MODULES) += module.o
-obj-$(CONFIG_FUNCTION_GRAPH_TRACER) += graph.o

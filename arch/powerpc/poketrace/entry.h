@@ -8,6 +8,7 @@
 #ifndef __ASSEMBLY__
 extern u32 poketrace_kernel_veneers[];
 void poketrace_redirect(void);
+void poketrace_sync_context(void);
 #endif
 
 #endif /* _POKETRACE_ENTRY_H */

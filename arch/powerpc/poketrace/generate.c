@@ -5,19 +5,25 @@
  *
  *	<build two frames; save r2-r10, or all registers>
  *	[ldarx, addi, stdcx.	entries]
- *	<r3-r6 = ip, parent_ip, ops, pt_regs>		\
- *	ld	r12,callback(r12)			| for each member
- *	mtctr	r12; bctrl				/
+ *	<r3-r6 = ip, parent_ip, ops, pt_regs>		\ for each
+ *	bl	stub					/ member
  *	[ldarx, addi, stdcx.	exits]
  *	<restore; LR = r0 = regs->link; CTR = r12 = regs->nip>
  *	[if nip changed, go through poketrace_redirect]
  *	bctr
+ * stubs:
+ *	ld	r12,function(r12)			\ for each member's
+ *	mtctr	r12					| callback, and for
+ *	bctr						/ its PID helper
+ *	blr						for a closed call
  *	.quad	counts, poketrace_redirect
- *	.quad	ops, callback, PID helper, stub		for each member
+ *	.quad	ops, callback, PID helper		for each member
+ *
+ * The "bl" is the word that is rewritten. The ISA lets other CPUs run a word
+ * meanwhile only if both the old and the new one are a branch or the NOP.
  *
  * A module's callback is entered at its global entry, and so finds its own TOC;
- * for one in vmlinux it is quicker to load the TOC and take the local entry. The
- * "ld" picks one of a member's three functions: it is the word that is rewritten.
+ * for one in vmlinux it is quicker to load the TOC and take the local entry.
  */
 #include <linux/poketrace_arch.h>
 #include <linux/unaligned.h>
@@ -33,9 +39,13 @@
 
 static_assert(REGS_AT + sizeof(struct pt_regs) == REGS_END);
 
+/* The states before this one have a function, and a stub that enters it. */
+#define NR_FUNCS	POKETRACE_CALL_CLOSED
+#define STUB_BYTES	(3 * sizeof(u32))
+
 struct member_literals {
 	struct ftrace_ops *ops;
-	unsigned long funcs[POKETRACE_CALL_STATES];
+	unsigned long funcs[NR_FUNCS];
 };
 
 struct literals {
@@ -87,16 +97,19 @@ static size_t literals_of(const struct poketrace_call *call)
 	return struct_size_t(struct literals, members, call - call->image->calls);
 }
 
-static u32 load_callback(const struct poketrace_call *call)
+static u32 call_stub(const struct poketrace_call *call)
 {
-	size_t func = offsetof(struct member_literals, funcs) + call->callee->state * sizeof(long);
+	const struct poketrace_image *image = call->image;
+	unsigned int stub = image->nr_calls * NR_FUNCS;
 
-	return load_literal(call->image, _R12, literals_of(call) + func);
+	if (call->callee->state != POKETRACE_CALL_CLOSED)
+		stub = (call - image->calls) * NR_FUNCS + call->callee->state;
+	return RAW_BL(image->arch.stubs + stub * STUB_BYTES - call->offset);
 }
 
 void poketrace_arch_encode_call(struct poketrace_poke *poke, const struct poketrace_call *call)
 {
-	put_unaligned(load_callback(call), (u32 *)poke->insn);
+	put_unaligned(call_stub(call), (u32 *)poke->insn);
 }
 
 static void save_other_regs(struct emitter *e)
@@ -171,7 +184,7 @@ static void count_exit(struct emitter *e)
 	increment_at_r7(e);
 }
 
-/* The PID helper and the stub always are. */
+/* The PID helper always is. */
 static bool is_in_vmlinux(const struct poketrace_callee *callee)
 {
 	return core_kernel_text((unsigned long)callee->funcs[POKETRACE_CALL_OPEN]);
@@ -180,7 +193,7 @@ static bool is_in_vmlinux(const struct poketrace_callee *callee)
 static void fill_literals(struct member_literals *literals, const struct poketrace_callee *callee)
 {
 	literals->ops = callee->ops;
-	for (int state = 0; state < POKETRACE_CALL_STATES; state++) {
+	for (int state = 0; state < NR_FUNCS; state++) {
 		void *func = callee->funcs[state];
 
 		literals->funcs[state] = is_in_vmlinux(callee) ? ppc_function_entry(func) :
@@ -200,9 +213,24 @@ static void call_member(struct emitter *e, struct poketrace_call *call)
 	if (is_in_vmlinux(call->callee))
 		emit(e, PPC_RAW_LD(_R2, _R13, offsetof(struct paca_struct, kernel_toc)));
 	call->offset = e->len * sizeof(u32);
-	emit(e, load_callback(call));
-	emit(e, PPC_RAW_MTCTR(_R12));
-	emit(e, PPC_RAW_BCTRL());
+	emit(e, call_stub(call));
+}
+
+static void emit_stubs(struct emitter *e)
+{
+	struct poketrace_image *image = e->image;
+
+	image->arch.stubs = e->len * sizeof(u32);
+	for (unsigned int i = 0; i < image->nr_calls; i++) {
+		size_t funcs = literals_of(&image->calls[i]) + offsetof(struct member_literals, funcs);
+
+		for (int state = 0; state < NR_FUNCS; state++) {
+			emit(e, load_literal(image, _R12, funcs + state * sizeof(long)));
+			emit(e, PPC_RAW_MTCTR(_R12));
+			emit(e, PPC_RAW_BCTR());
+		}
+	}
+	emit(e, PPC_RAW_BLR());
 }
 
 static void resume(struct emitter *e)
@@ -235,7 +263,7 @@ static void resume(struct emitter *e)
 	emit(e, PPC_RAW_BCTR());
 }
 
-/* The first run learns where the literals go, and the second uses that. */
+/* The first run learns where the stubs and the literals go, and the second uses that. */
 unsigned int poketrace_arch_generate(struct poketrace_image *image, void *buf)
 {
 	struct emitter e = { .image = image, .code = buf };
@@ -249,6 +277,7 @@ unsigned int poketrace_arch_generate(struct poketrace_image *image, void *buf)
 	if (image->counts)
 		count_exit(&e);
 	resume(&e);
+	emit_stubs(&e);
 	if (e.len % 2)
 		emit(&e, PPC_RAW_TRAP());
 

@@ -22,9 +22,23 @@ void poketrace_reserve_veneers(const Elf_Ehdr *hdr, Elf_Shdr *sechdrs,
 	sechdrs[mod->arch.stubs_section].sh_size += mod->arch.nr_veneers * VENEER_BYTES;
 }
 
-void poketrace_place_veneers(const Elf_Shdr *sechdrs, struct module *mod)
+static unsigned long first_veneer(const Elf_Shdr *sechdrs, const struct module *mod)
 {
 	const Elf_Shdr *stubs = &sechdrs[mod->arch.stubs_section];
 
-	mod->arch.veneers = stubs->sh_addr + stubs->sh_size - mod->arch.nr_veneers * VENEER_BYTES;
+	return stubs->sh_addr + stubs->sh_size - mod->arch.nr_veneers * VENEER_BYTES;
+}
+
+void poketrace_place_veneers(const Elf_Shdr *sechdrs, struct module *mod)
+{
+	mod->arch.veneers = first_veneer(sechdrs, mod);
+}
+
+/* A live patch needs a new stub each time that its target loads at a new address. */
+bool poketrace_stub_fits(const Elf_Shdr *sechdrs, const struct module *mod, const void *end)
+{
+	if ((unsigned long)end <= first_veneer(sechdrs, mod))
+		return true;
+	pr_err("%s: no room for another stub\n", mod->name);
+	return false;
 }

@@ -3,9 +3,13 @@
 #include <linux/memory.h>
 #include <linux/perf_event.h>
 #include <linux/poketrace_arch.h>
+#include <linux/smp.h>
 #include <linux/unaligned.h>
 #include <asm/cacheflush.h>
 #include <asm/code-patching.h>
+#include <asm/synch.h>
+
+#include "entry.h"
 
 /* Only its address matters: it tells patch_instructions() to call us back. */
 u32 poketrace_batch[1];
@@ -13,6 +17,20 @@ u32 poketrace_batch[1];
 /* Ascending pokes within one page. Under text_mutex. */
 static const struct poketrace_poke *run;
 static unsigned int run_length;
+
+static void discard_prefetch(void *unused)
+{
+	isync();
+}
+
+/*
+ * Afterwards no CPU runs an instruction that it fetched before. The IPI alone would not
+ * do: a CPU that had interrupts masked replays it as a plain call.
+ */
+void poketrace_sync_context(void)
+{
+	on_each_cpu(discard_prefetch, NULL, true);
+}
 
 static void store(u32 *to, const struct poketrace_poke *poke)
 {
@@ -64,8 +82,14 @@ void poketrace_arch_patch(const struct poketrace_poke *pokes, unsigned int nr)
 			first = i;
 		}
 	}
-	/* Pairs with every CPU's instruction fetch: returning from the IPI synchronises it. */
-	kick_all_cpus_sync();
+	poketrace_sync_context();
+}
+
+/* A breakpoint takes the whole word. */
+bool poketrace_arch_patch_covered(const struct poketrace_poke *expected,
+				  const struct poketrace_poke *poke)
+{
+	return false;
 }
 
 void poketrace_arch_fill_traps(void *buf, size_t size)

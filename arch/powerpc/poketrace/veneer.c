@@ -5,14 +5,16 @@
  *
  *	[lbz	r11,poketrace_gate(r13); cmpwi r11,0; beq 1f]
  *	lbz	r11,ftrace_enabled(r13)
- *	cmpwi	r11,0
+ *	<r12 = MSR[DR]>
+ *	and.	r11,r11,r12
  *	<r12 = body>
  *	mtctr	r12
  *	bnectr
- * 1:	mflr	r12		nothing to do: resume after the site
- *	mtctr	r12
- *	mtlr	r0
- *	bctr
+ *	b	ftrace_caller	which tests the flag again, and works in real mode
+ * [1:	b	_mcount]	nothing to do: resume after the site
+ *
+ * A module never runs in real mode, and is out of reach of those two. Its veneers
+ * test only the flag, and resume by themselves.
  */
 #include <linux/module.h>
 #include <linux/perf_event.h>
@@ -27,7 +29,7 @@
 #define MODULE_PARAM_PREFIX "poketrace."
 
 static unsigned int max_veneers = KERNEL_VENEERS;
-module_param(max_veneers, uint, 0644);
+module_param_cb(max_veneers, &poketrace_limit_ops, &max_veneers, 0644);
 MODULE_PARM_DESC(max_veneers, "Veneers in each pool, past which sites use the dispatcher");
 
 struct veneer {
@@ -88,8 +90,12 @@ static unsigned long address_of(const struct veneer *veneer)
 	return veneer->pool->start + veneer->slot * VENEER_BYTES;
 }
 
-static unsigned int assemble(u32 *code, const struct poketrace_image *image)
+static unsigned int assemble(u32 *code, const struct veneer *veneer,
+			     const struct poketrace_image *image)
 {
+	/* From a word in @code to where it will run. */
+	unsigned long shift = address_of(veneer) - (unsigned long)code;
+	bool in_module = veneer->pool->mod;
 	u32 *next = code, *if_shut = NULL;
 
 	if (image->features & POKETRACE_GATED) {
@@ -98,7 +104,13 @@ static unsigned int assemble(u32 *code, const struct poketrace_image *image)
 		if_shut = next++;
 	}
 	*next++ = PPC_RAW_LBZ(_R11, _R13, offsetof(struct paca_struct, ftrace_enabled));
-	*next++ = PPC_RAW_CMPWI(_R11, 0);
+	if (in_module) {
+		*next++ = PPC_RAW_CMPWI(_R11, 0);
+	} else {
+		*next++ = RAW_MFMSR(_R12);
+		*next++ = PPC_RAW_RLWINM(_R12, _R12, 32 - MSR_DR_LG, 31, 31);
+		*next++ = RAW_AND_DOT(_R11, _R11, _R12);
+	}
 
 	*next++ = PPC_RAW_LIS(_R12, PPC_HIGHEST(image->start));
 	if (PPC_HIGHER(image->start))
@@ -108,20 +120,30 @@ static unsigned int assemble(u32 *code, const struct poketrace_image *image)
 	*next++ = PPC_RAW_ORI(_R12, _R12, PPC_LO(image->start));
 	*next++ = PPC_RAW_MTCTR(_R12);
 	*next++ = RAW_BNECTR;
+	if (!in_module) {
+		*next = PPC_RAW_BRANCH(FTRACE_ADDR - ((unsigned long)next + shift));
+		next++;
+	}
 
 	if (if_shut)
 		*if_shut = RAW_BEQ((next - if_shut) * sizeof(u32));
-	*next++ = PPC_RAW_MFLR(_R12);
-	*next++ = PPC_RAW_MTCTR(_R12);
-	*next++ = PPC_RAW_MTLR(_R0);
-	*next++ = PPC_RAW_BCTR();
+	if (in_module) {
+		*next++ = PPC_RAW_MFLR(_R12);
+		*next++ = PPC_RAW_MTCTR(_R12);
+		*next++ = PPC_RAW_MTLR(_R0);
+		*next++ = PPC_RAW_BCTR();
+	} else if (if_shut) {
+		*next = PPC_RAW_BRANCH(MCOUNT_ADDR - ((unsigned long)next + shift));
+		next++;
+	}
 	return (next - code) * sizeof(u32);
 }
 
-static int write_veneer(unsigned long addr, const struct poketrace_image *image)
+static int write_veneer(const struct veneer *veneer, const struct poketrace_image *image)
 {
 	u32 old[VENEER_BYTES / sizeof(u32)], new[VENEER_BYTES / sizeof(u32)];
-	unsigned int size = assemble(new, image);
+	unsigned int size = assemble(new, veneer, image);
+	unsigned long addr = address_of(veneer);
 	int err;
 
 	memcpy(old, (void *)addr, size);
@@ -129,22 +151,36 @@ static int write_veneer(unsigned long addr, const struct poketrace_image *image)
 	if (err)
 		return err;
 	perf_event_text_poke((void *)addr, old, size, new, size);
-	/* Pairs with instruction fetch: no CPU keeps what this slot, or the body, held before. */
-	kick_all_cpus_sync();
+	/* No CPU may keep what this slot, or the body, held before. */
+	poketrace_sync_context();
 	return 0;
+}
+
+/* Negative if there is none. */
+static int free_slot(const struct pool *pool)
+{
+	unsigned int limit = min(pool->nr, READ_ONCE(max_veneers));
+	unsigned int slot = find_first_zero_bit(pool->used, limit);
+
+	return slot < limit ? slot : -1;
+}
+
+/* Without memory for a pool it is not room that lacks, and create_veneer() fails. */
+bool poketrace_arch_has_room(unsigned long ip, struct module *mod)
+{
+	struct pool *pool = find_pool(mod) ?: create_pool(mod);
+	int slot = pool ? free_slot(pool) : -1;
+
+	return !pool || (slot >= 0 && poketrace_arch_reaches(ip, pool->start + slot * VENEER_BYTES));
 }
 
 static unsigned long create_veneer(struct poketrace_image *image, struct module *mod)
 {
 	struct pool *pool = find_pool(mod) ?: create_pool(mod);
 	struct veneer *veneer __free(kfree) = NULL;
-	unsigned int limit, slot;
+	int slot = pool ? free_slot(pool) : -1;
 
-	if (!pool)
-		return 0;
-	limit = min(pool->nr, READ_ONCE(max_veneers));
-	slot = find_first_zero_bit(pool->used, limit);
-	if (slot == limit)
+	if (slot < 0)
 		return 0;
 
 	veneer = kzalloc(sizeof(*veneer), GFP_KERNEL | __GFP_NOWARN);
@@ -152,7 +188,7 @@ static unsigned long create_veneer(struct poketrace_image *image, struct module 
 		return 0;
 	veneer->pool = pool;
 	veneer->slot = slot;
-	if (write_veneer(address_of(veneer), image))
+	if (write_veneer(veneer, image))
 		return 0;
 	__set_bit(slot, pool->used);
 	list_add(&veneer->in_pool, &pool->veneers);

@@ -6,4 +6,3 @@ KCSAN_SANITIZE := n
 KASAN_SANITIZE_gather.o := n
 
 obj-y += site.o gather.o generate.o unwind.o entry.o
-obj-$(CONFIG_FUNCTION_GRAPH_TRACER) += graph.o

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The code that is not generated: the dispatcher's entry, stubs, and the graph return. */
-#include <linux/cfi_types.h>
+/* The dispatcher's entry. */
 #include <linux/export.h>
 #include <linux/linkage.h>
 #include <asm/asm-offsets.h>
@@ -99,54 +98,3 @@ SYM_FUNC_START(__fentry__)
 SYM_FUNC_END(__fentry__)
 STACK_FRAME_NON_STANDARD_FP(__fentry__)
 EXPORT_SYMBOL(__fentry__)
-
-SYM_TYPED_FUNC_START(ftrace_stub)
-	RET
-SYM_FUNC_END(ftrace_stub)
-
-#ifdef CONFIG_FUNCTION_GRAPH_TRACER
-SYM_TYPED_FUNC_START(ftrace_stub_graph)
-	RET
-SYM_FUNC_END(ftrace_stub_graph)
-#endif
-
-/* A direct trampoline that does nothing, for the selftests. */
-SYM_FUNC_START(ftrace_stub_direct_tramp)
-	CALL_DEPTH_ACCOUNT
-	RET
-SYM_FUNC_END(ftrace_stub_direct_tramp)
-
-#ifdef CONFIG_FUNCTION_GRAPH_TRACER
-/* A traced function returns here. The slot that it returned through is just below %rsp. */
-SYM_CODE_START(return_to_handler)
-	UNWIND_HINT_UNDEFINED
-	ANNOTATE_NOENDBR
-	/* With the slot back on the stack, an unwinder finds the real caller through it. */
-	subq	$8, %rsp
-	UNWIND_HINT_FUNC
-	subq	$PT_REGS_BYTES, %rsp
-	store	rax, RAX
-	store	rdx, RDX
-	store	rbp, RBP
-	leaq	PT_REGS_BYTES + 8(%rsp), %rax
-	store	rax, RSP
-
-	movq	%rsp, %rdi
-	call	ftrace_return_to_handler
-
-	movq	%rax, %r11
-	load	rax, RAX
-	load	rdx, RDX
-	addq	$PT_REGS_BYTES + 8, %rsp
-
-	/* The caller has no ENDBR: return to it, from a call that feeds that return. */
-	ANNOTATE_INTRA_FUNCTION_CALL
-	call	.Lto_caller
-	int3
-.Lto_caller:
-	movq	%r11, (%rsp)
-	/* That call was not accounted, so call depth tracking must not see the return. */
-	ALTERNATIVE __stringify(RET), __stringify(ANNOTATE_UNRET_SAFE; ret; int3), \
-		    X86_FEATURE_CALL_DEPTH
-SYM_CODE_END(return_to_handler)
-#endif

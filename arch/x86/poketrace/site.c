@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Encoding and patching sites, and writing to executable memory. */
 #include <linux/memory.h>
+#include <linux/perf_event.h>
 #include <linux/poketrace_arch.h>
 #include <asm/nops.h>
 #include <asm/sync_core.h>
@@ -61,6 +62,25 @@ void poketrace_arch_patch(const struct poketrace_poke *pokes, unsigned int nr)
 	text_poke_finish();
 }
 
+/* A breakpoint takes the opcode's place, and the displacement behind it is dead meanwhile. */
+bool poketrace_arch_patch_covered(const struct poketrace_poke *expected,
+				  const struct poketrace_poke *poke)
+{
+	const size_t rest = CALL_INSN_SIZE - INT3_INSN_SIZE;
+	u8 *site = (u8 *)poke->ip;
+
+	/* kgdb does not take a breakpoint away while this is held. */
+	guard(mutex)(&text_mutex);
+	if (*site != INT3_INSN_OPCODE || memcmp(site + 1, expected->insn + 1, rest))
+		return false;
+	/* A CPU that has yet to see the breakpoint could run half of the new call. */
+	text_poke_sync();
+	text_poke(site + 1, poke->insn + 1, rest);
+	text_poke_sync();
+	perf_event_text_poke(site + 1, expected->insn + 1, rest, poke->insn + 1, rest);
+	return true;
+}
+
 void poketrace_arch_fill_traps(void *buf, size_t size)
 {
 	memset(buf, INT3_INSN_OPCODE, size);
@@ -72,7 +92,12 @@ int poketrace_arch_write(unsigned long addr, const void *buf, size_t size)
 	return text_poke_copy((void *)addr, buf, size) ? 0 : -EFAULT;
 }
 
-/* Every site reaches the trampoline itself, so there is nothing to release either. */
+/* Every site reaches the trampoline itself, so there is nothing to run out of or release. */
+bool poketrace_arch_has_room(unsigned long ip, struct module *mod)
+{
+	return true;
+}
+
 unsigned long poketrace_arch_entry(struct poketrace_image *image, struct module *mod)
 {
 	return image->start;

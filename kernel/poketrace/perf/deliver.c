@@ -4,6 +4,10 @@
 #include <linux/poketrace.h>
 
 #include "deliver.h"
+#include "events/internal.h"
+
+/* Ample for all but the code in a birth's two records, with every field of a sample id. */
+#define BIRTH_OVERHEAD	256
 
 struct delivery {
 	struct perf_event *event;
@@ -14,6 +18,27 @@ struct delivery {
 bool poketrace_event_asks_for(const struct perf_event *event, const struct poketrace_record *record)
 {
 	return record->is_symbol ? event->attr.ksymbol : event->attr.text_poke;
+}
+
+/*
+ * For the birth of a trampoline of @bytes. A quarter of the ring is left for other
+ * records. That is still past the half at which perf, by default, wakes the reader.
+ */
+bool poketrace_ring_has_room(struct perf_event *event, unsigned int bytes)
+{
+	struct perf_buffer *ring;
+	unsigned long used;
+
+	/* Rings are freed by RCU. */
+	guard(rcu)();
+	ring = READ_ONCE(event->rb);
+	if (!ring)
+		return false;
+	/* A ring that is written backwards has its head below its tail. */
+	used = abs((long)(local_read(&ring->head) - READ_ONCE(ring->user_page->data_tail)));
+	/* To wait would not help a ring that is empty, or that its reader never empties. */
+	return !used || ring->overwrite ||
+	       used + bytes + BIRTH_OVERHEAD <= perf_data_size(ring) / 4 * 3;
 }
 
 static void write_record(void *data)

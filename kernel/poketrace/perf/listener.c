@@ -1,16 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Recordings that follow trampolines. One that starts is told of those that
- * exist. perf hands a later record only to events on the CPU, or in the task,
- * that made it; a recording that has no such event gets it from here, or it
- * would keep a trampoline that has gone.
+ * Recordings that follow trampolines. One that starts is told of those that exist,
+ * as fast as its ring empties. perf hands a later record only to events on the CPU,
+ * or in the task, that made it; a recording that has no such event gets it from
+ * here, or it would keep a trampoline that has gone.
  */
 #include <linux/kallsyms.h>
 #include <linux/perf_event.h>
 #include <linux/poketrace.h>
 #include <linux/slab.h>
+#include <linux/workqueue.h>
 
 #include "deliver.h"
+
+/* A reader tells nobody that it has made room, so a backlog polls for that. */
+#define LONGEST_POLL	(HZ / 10)
 
 struct listener {
 	struct list_head link;
@@ -19,6 +23,7 @@ struct listener {
 	pid_t recording;
 	/* Its ring before the step at hand, if it was recording. Only compared. */
 	const void *ring;
+	struct poketrace_backlog backlog;
 };
 
 /* Under the journal's lock. Those of one recording are neighbours. */
@@ -80,6 +85,40 @@ static void relay(const struct poketrace_record *record, void *unused)
 	}
 }
 
+/* Returns whether it got any further. */
+static bool announce(struct listener *listener)
+{
+	struct poketrace_backlog *backlog = &listener->backlog;
+	bool progress = false;
+
+	/* If it starts again, it is told of all afresh. */
+	if (!ring_in_use(listener->event))
+		poketrace_backlog_drop(backlog);
+	while (backlog->next && poketrace_ring_has_room(listener->event, backlog->next->image->size)) {
+		poketrace_backlog_tell_next(backlog);
+		progress = true;
+		cond_resched();
+	}
+	return progress;
+}
+
+static void announce_more(struct work_struct *work)
+{
+	static unsigned long delay = 1;
+	bool progress = false, behind = false;
+	struct listener *listener;
+
+	guard(mutex)(&poketrace_journal_lock);
+	list_for_each_entry(listener, &listeners, link) {
+		progress |= announce(listener);
+		behind |= !!listener->backlog.next;
+	}
+	delay = progress || !behind ? 1 : min_t(unsigned long, 2 * delay, LONGEST_POLL);
+	if (behind)
+		queue_delayed_work(system_unbound_wq, to_delayed_work(work), delay);
+}
+static DECLARE_DELAYED_WORK(announce_work, announce_more);
+
 static bool opener_may_see_kernel(void)
 {
 	return kallsyms_show_value(current_cred()) &&
@@ -96,6 +135,8 @@ int poketrace_perf_open(struct perf_event *event)
 	if (!listener)
 		return -ENOMEM;
 	listener->event = event;
+	listener->backlog.reader = poketrace_deliver;
+	listener->backlog.data = event;
 	listener->recording = task_tgid_nr(current);
 
 	guard(mutex)(&poketrace_journal_lock);
@@ -118,6 +159,7 @@ void poketrace_perf_free(struct perf_event *event)
 	guard(mutex)(&poketrace_journal_lock);
 	list_for_each_entry(listener, &listeners, link) {
 		if (listener->event == event) {
+			poketrace_backlog_drop(&listener->backlog);
 			list_del(&listener->link);
 			kfree(listener);
 			return;
@@ -146,8 +188,12 @@ void poketrace_perf_start_end(struct perf_event *event)
 	list_for_each_entry(listener, &listeners, link) {
 		const void *ring = ring_in_use(listener->event);
 
-		if (ring && ring != listener->ring)
-			poketrace_journal_recount(poketrace_deliver, listener->event);
+		if (!ring || ring == listener->ring)
+			continue;
+		poketrace_backlog_fill(&listener->backlog);
+		announce(listener);
+		if (listener->backlog.next)
+			queue_delayed_work(system_unbound_wq, &announce_work, 1);
 	}
 	mutex_unlock(&poketrace_journal_lock);
 }

@@ -81,7 +81,8 @@ static int settle_all(const struct perf_event *member)
 		    READ_ONCE(member->group_leader) == READ_ONCE(function->event->group_leader))
 			result = err;
 		else if (err)
-			pr_warn_ratelimited("poketrace: no memory to start a perf function event\n");
+			pr_warn_ratelimited("poketrace: a perf function event cannot start: %pe\n",
+					    ERR_PTR(err));
 	}
 	return result;
 }

@@ -5,5 +5,4 @@ ccflags-y += -I$(srctree)/kernel/trace
 KCSAN_SANITIZE := n
 
 obj-y += instance.o words.o editor.o filter_file.o function_lists.o state.o
-obj-y += command.o probe.o mapper.o pids.o
-obj-$(CONFIG_FUNCTION_PROFILER) += profiler.o
+obj-y += command.o probe.o mapper.o

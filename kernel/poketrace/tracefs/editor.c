@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Applies the words written to a filter file, one operation each. */
 #include <linux/module.h>
+#include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "../deferred.h"
@@ -13,6 +14,7 @@
 /* The first few are the values of enum poketrace_miss. */
 enum cause {
 	CAUSE_UNKNOWN_COMMAND = POKETRACE_MISS_INDEX + 1,
+	CAUSE_CLONED,
 	CAUSE_COMMAND_REFUSED,
 	CAUSE_TOO_LONG,
 	CAUSE_NOT_IN_MODULE,
@@ -20,6 +22,7 @@ enum cause {
 	CAUSE_TOO_MANY_DEFERRED,
 	CAUSE_NO_MEMORY,
 	CAUSE_NOT_APPLIED,
+	CAUSE_SET_ASIDE,
 };
 
 static const char * const causes[] = {
@@ -28,6 +31,7 @@ static const char * const causes[] = {
 	[POKETRACE_MISS_ALIAS]		= "Function is traced under another name",
 	[POKETRACE_MISS_INDEX]		= "Index out of range",
 	[CAUSE_UNKNOWN_COMMAND]		= "Unknown command",
+	[CAUSE_CLONED]			= "The compiler renamed this function",
 	[CAUSE_COMMAND_REFUSED]		= "Command failed",
 	[CAUSE_TOO_LONG]		= "Word too long",
 	[CAUSE_NOT_IN_MODULE]		= "No such function in that module",
@@ -35,6 +39,7 @@ static const char * const causes[] = {
 	[CAUSE_TOO_MANY_DEFERRED]	= "Too many patterns wait for modules",
 	[CAUSE_NO_MEMORY]		= "Out of memory",
 	[CAUSE_NOT_APPLIED]		= "The new filter could not be applied; the old one stays",
+	[CAUSE_SET_ASIDE]		= "Another patcher holds these functions; the old filter stays",
 };
 
 static void log_error(struct poketrace_editor *editor, const char *word, u8 cause, u16 column)
@@ -49,6 +54,20 @@ static int reject(struct poketrace_editor *editor, int err, u8 cause, const char
 	return err;
 }
 
+/* If @function exists only as clones, logs their names after the word, and returns true. */
+static bool suggest_clones(struct poketrace_editor *editor, const char *function,
+			   const char *module)
+{
+	char *clones __free(kfree) = poketrace_list_clones(function, module);
+	char *line __free(kfree) = NULL;
+
+	if (clones)
+		line = kasprintf(GFP_KERNEL, "%s (try: %s)", editor->scanner.word, clones);
+	if (line)
+		log_error(editor, line, CAUSE_CLONED, 0);
+	return line;
+}
+
 static int edit(struct poketrace_editor *editor, const char *function, const char *module)
 {
 	guard(mutex)(&ftrace_lock);
@@ -60,6 +79,8 @@ static int apply_function(struct poketrace_editor *editor, const char *function)
 {
 	int err = edit(editor, function, NULL);
 
+	if (err == -EINVAL && suggest_clones(editor, function, NULL))
+		return err;
 	if (err)
 		return reject(editor, err, poketrace_explain_miss(function), NULL);
 	if (editor->is_graph && *function == '!' && !editor->changed.nr)
@@ -95,8 +116,8 @@ static int apply_mod(struct poketrace_editor *editor, const struct poketrace_wor
 
 	if (err == -EINVAL && word->params)
 		err = poketrace_defer(&editor->draft, word->function, word->params);
-	if (!err)
-		return 0;
+	if (!err || (err == -EINVAL && suggest_clones(editor, word->function, word->params)))
+		return err;
 	return reject(editor, err, err == -ENOSPC ? CAUSE_TOO_MANY_DEFERRED : CAUSE_NOT_IN_MODULE,
 		      NULL);
 }
@@ -112,6 +133,8 @@ static int apply_command(struct poketrace_editor *editor, const struct poketrace
 		err = poketrace_run_command(editor->tr, word, !editor->is_notrace, &known);
 	if (err >= 0)
 		return 0;
+	if (known && suggest_clones(editor, word->function, NULL))
+		return err;
 	return reject(editor, err, known ? CAUSE_COMMAND_REFUSED : CAUSE_UNKNOWN_COMMAND,
 		      word->command);
 }
@@ -156,6 +179,16 @@ ssize_t poketrace_editor_write(struct poketrace_editor *editor, const char __use
 	return count;
 }
 
+static int publish(void *data)
+{
+	struct poketrace_editor *editor = data;
+	int err = poketrace_draft_publish(&editor->draft, editor->ops, editor->is_notrace);
+
+	if (IS_ENABLED(CONFIG_FUNCTION_GRAPH_TRACER) && editor->is_graph)
+		poketrace_graph_sets_changed();
+	return err;
+}
+
 /* On close, whose errors reach nobody but error_log. */
 void poketrace_editor_publish(struct poketrace_editor *editor)
 {
@@ -164,11 +197,9 @@ void poketrace_editor_publish(struct poketrace_editor *editor)
 	if (poketrace_scan(&editor->scanner, '\n') == POKETRACE_SCAN_WORD)
 		apply_word(editor);
 
-	scoped_guard(mutex, &ftrace_lock) {
-		err = poketrace_draft_publish(&editor->draft, editor->ops, editor->is_notrace);
-		if (IS_ENABLED(CONFIG_FUNCTION_GRAPH_TRACER) && editor->is_graph)
-			poketrace_graph_sets_changed();
-	}
+	err = poketrace_edit_filters(editor->ops, publish, editor);
+	if (editor->is_graph)
+		poketrace_limit_buried();
 	if (err)
-		log_error(editor, "close", CAUSE_NOT_APPLIED, 0);
+		log_error(editor, "close", err == -EIO ? CAUSE_SET_ASIDE : CAUSE_NOT_APPLIED, 0);
 }

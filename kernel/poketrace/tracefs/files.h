@@ -12,6 +12,5 @@ extern const struct file_operations poketrace_graph_notrace_fops;
 
 void poketrace_create_function_lists(struct dentry *parent);
 void poketrace_create_state_file(struct dentry *parent);
-void poketrace_create_profiler_files(struct dentry *parent);
 
 #endif /* _POKETRACE_TRACEFS_FILES_H */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* available_filter_functions, enabled_functions and the other lists of sites. */
-#include <linux/kallsyms.h>
 #include <linux/security.h>
 
 #include "../route.h"
@@ -10,7 +9,6 @@
 
 struct listing {
 	const struct list_kind *kind;
-	bool may_see_addresses;
 	struct poketrace_text *text;
 	struct poketrace_site *site;
 };
@@ -84,25 +82,46 @@ static void show_callbacks(struct seq_file *m, const struct poketrace_chain *cha
 		seq_printf(m, "\n\tdirect-->%pS", (void *)direct->direct);
 }
 
-/* The columns are stock's, where the fourth letter is for other architectures. */
-static void show_attachments(struct seq_file *m, const struct listing *listing)
+/* Stock's field, which has one callback: here, the first. A direct ops has one too. */
+static void show_trampoline(struct seq_file *m, const struct listing *listing,
+			    const struct poketrace_client *first)
 {
 	const struct poketrace_chain *chain = poketrace_site_chain(listing->site);
 	enum poketrace_route route = poketrace_site_route(listing->site);
-	unsigned long flags = chain ? chain->flags : 0;
 
-	seq_printf(m, " (%u) %c %c %c   %c ", chain ? chain->nr : 0,
-		   flags & FTRACE_OPS_FL_SAVE_REGS ? 'R' : ' ',
+	if (route == POKETRACE_ROUTE_DISPATCHER)
+		seq_puts(m, "\tdispatcher");
+	else if (route != POKETRACE_ROUTE_NONE)
+		seq_printf(m, "\ttramp: 0x%lx (%pS)",
+			   route == POKETRACE_ROUTE_DIRECT ? first->direct :
+							     chain->trampoline->image.start,
+			   first->callee.ops->saved_func);
+}
+
+/* The columns are stock's. There, a direct ops saves all registers, and x86 lacks the O. */
+static void show_attachments(struct seq_file *m, const struct listing *listing)
+{
+	const struct poketrace_chain *chain = poketrace_site_chain(listing->site);
+	const struct poketrace_client *first = NULL;
+	unsigned long flags = 0;
+	unsigned int nr = 0;
+
+	for (unsigned int i = 0; chain && i < chain->nr; i++) {
+		if (poketrace_client_is_closed(chain->members[i]))
+			continue;
+		first = first ?: chain->members[i];
+		flags |= chain->members[i]->flags;
+		nr++;
+	}
+	seq_printf(m, " (%u) %c %c %c   %c ", nr,
+		   flags & (FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_FL_DIRECT) ? 'R' : ' ',
 		   flags & FTRACE_OPS_FL_IPMODIFY ? 'I' : ' ',
 		   flags & FTRACE_OPS_FL_DIRECT ? 'D' : ' ',
 		   listing->site->state & POKETRACE_SITE_MODIFIED ? 'M' : ' ');
-	if (route == POKETRACE_ROUTE_TRAMPOLINE)
-		seq_printf(m, "\ttramp: 0x%lx",
-			   listing->may_see_addresses ? chain->trampoline->image.start : 0);
-	else if (route == POKETRACE_ROUTE_DISPATCHER)
-		seq_puts(m, "\tdispatcher");
-	if (chain)
+	if (first) {
+		show_trampoline(m, listing, first);
 		show_callbacks(m, chain);
+	}
 }
 
 static int list_show(struct seq_file *m, void *v)
@@ -111,7 +130,7 @@ static int list_show(struct seq_file *m, void *v)
 	unsigned long ip = poketrace_site_ip(listing->text, listing->site);
 
 	if (listing->kind->with_address)
-		seq_printf(m, "%016lx ", listing->may_see_addresses ? ip : 0);
+		seq_printf(m, "%lx ", ip);
 	poketrace_print_site(m, listing->text, listing->site);
 	if (listing->kind->state)
 		show_attachments(m, listing);
@@ -135,11 +154,12 @@ static int list_open(struct inode *inode, struct file *file)
 
 	if (err)
 		return err;
+	if (!kind->state && ftrace_is_dead())
+		return -ENODEV;
 	listing = __seq_open_private(file, &list_seq_ops, sizeof(*listing));
 	if (!listing)
 		return -ENOMEM;
 	listing->kind = kind;
-	listing->may_see_addresses = kallsyms_show_value(file->f_cred);
 	return 0;
 }
 

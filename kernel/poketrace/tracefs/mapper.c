@@ -1,119 +1,138 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From a site to a function probe's data. Probes look it up with preemption off,
- * and change it under the probe lock.
+ * The functions of a probe, and a command's data for each. A probe makes room for
+ * all of its functions before it tells the command of any, so the calls that the
+ * command then makes allocate nothing and cannot fail half way.
  */
-#include <linux/hashtable.h>
+#include <linux/bsearch.h>
 #include <linux/slab.h>
 
-#include "../reclaim.h"
 #include "mapper.h"
-#include "trace.h"
 
-struct ftrace_func_mapper {
-	DECLARE_HASHTABLE(table, 9);
-};
+struct ftrace_func_mapper *poketrace_offered_mapper;
 
-struct mapping {
-	struct hlist_node node;
-	struct poketrace_grave grave;
-	unsigned long ip;
-	void *data;
-};
-
-static HLIST_HEAD(reserved);
-
-static struct mapping *take_reserved(void)
+static __always_inline int compare_site(const void *ip, const void *entry)
 {
-	struct mapping *mapping = hlist_entry_safe(reserved.first, struct mapping, node);
-
-	if (mapping)
-		hlist_del(&mapping->node);
-	return mapping;
+	return poketrace_compare_ips(ip, &(*(struct poketrace_probe_site * const *)entry)->ip);
 }
 
-int poketrace_mapper_reserve(unsigned int nr)
+/* A NULL @table is empty, here and below. */
+struct poketrace_probe_site *poketrace_table_find(const struct poketrace_probe_table *table,
+						  unsigned long ip)
 {
-	while (!hlist_empty(&reserved))
-		kfree(take_reserved());
-	while (nr--) {
-		struct mapping *mapping = kmalloc(sizeof(*mapping), GFP_KERNEL);
+	struct poketrace_probe_site **entry;
 
-		if (!mapping)
-			return -ENOMEM;
-		hlist_add_head(&mapping->node, &reserved);
+	if (!table)
+		return NULL;
+	entry = __inline_bsearch(&ip, table->sites, table->nr, sizeof(*entry), compare_site);
+	return entry ? *entry : NULL;
+}
+
+static struct poketrace_probe_table *allocate_table(unsigned int nr)
+{
+	struct poketrace_probe_table *table = kvzalloc(struct_size(table, sites, nr), GFP_KERNEL);
+
+	if (table)
+		table->nr = nr;
+	return table;
+}
+
+/* Also frees those of its sites that @kept does not have. Nobody may be reading it. */
+void poketrace_table_free(struct poketrace_probe_table *table,
+			  const struct poketrace_probe_table *kept)
+{
+	for (unsigned int i = 0; table && i < table->nr; i++) {
+		if (table->sites[i] && !poketrace_table_find(kept, table->sites[i]->ip))
+			kfree(table->sites[i]);
 	}
-	return 0;
+	kvfree(table);
+}
+
+static void release_table(struct poketrace_grave *grave)
+{
+	kvfree(container_of(grave, struct poketrace_probe_table, grave));
+}
+
+/* For one whose sites live on in its successor. */
+void poketrace_table_bury(struct poketrace_probe_table *table)
+{
+	if (table)
+		poketrace_bury(&table->grave, release_table, struct_size(table, sites, table->nr));
+}
+
+/* A new table that shares the sites of @table, or NULL. */
+struct poketrace_probe_table *poketrace_table_with(const struct poketrace_probe_table *table,
+						   const struct poketrace_ips *added)
+{
+	unsigned int nr_old = table ? table->nr : 0, nr = nr_old, old = 0, new = 0;
+	struct poketrace_probe_table *larger;
+
+	for (unsigned int i = 0; i < added->nr; i++)
+		nr += !poketrace_table_find(table, added->ips[i]);
+	larger = allocate_table(nr);
+
+	for (unsigned int i = 0; larger && i < nr; i++) {
+		unsigned long ip = new < added->nr ? added->ips[new] : ULONG_MAX;
+
+		if (old < nr_old && table->sites[old]->ip <= ip) {
+			new += table->sites[old]->ip == ip;
+			larger->sites[i] = table->sites[old++];
+			continue;
+		}
+		larger->sites[i] = kzalloc(sizeof(*larger->sites[i]), GFP_KERNEL);
+		if (!larger->sites[i]) {
+			poketrace_table_free(larger, table);
+			return NULL;
+		}
+		larger->sites[i]->ip = added->ips[new++];
+	}
+	return larger;
+}
+
+/* Likewise. @table has all of @removed. */
+struct poketrace_probe_table *poketrace_table_without(const struct poketrace_probe_table *table,
+						      const struct poketrace_ips *removed)
+{
+	struct poketrace_probe_table *smaller = allocate_table(table->nr - removed->nr);
+	unsigned int gone = 0;
+
+	for (unsigned int i = 0; smaller && i < table->nr; i++) {
+		if (gone < removed->nr && table->sites[i]->ip == removed->ips[gone])
+			gone++;
+		else
+			smaller->sites[i - gone] = table->sites[i];
+	}
+	return smaller;
 }
 
 struct ftrace_func_mapper *allocate_ftrace_func_mapper(void)
 {
-	return kzalloc(sizeof(struct ftrace_func_mapper), GFP_KERNEL);
-}
-
-static struct mapping *find_mapping(struct ftrace_func_mapper *mapper, unsigned long ip)
-{
-	struct mapping *mapping;
-
-	hash_for_each_possible_rcu_notrace(mapper->table, mapping, node, ip) {
-		if (mapping->ip == ip)
-			return mapping;
-	}
-	return NULL;
+	return poketrace_offered_mapper;
 }
 
 void **ftrace_func_mapper_find_ip(struct ftrace_func_mapper *mapper, unsigned long ip)
 {
-	struct mapping *mapping = find_mapping(mapper, ip);
+	struct poketrace_probe_site *site = poketrace_table_find(poketrace_table_of(mapper), ip);
 
-	return mapping ? &mapping->data : NULL;
+	return site ? &site->data : NULL;
 }
 
-/* An entry that an unloaded module left at @ip is hidden, and freed with the mapper. */
 int ftrace_func_mapper_add_ip(struct ftrace_func_mapper *mapper, unsigned long ip, void *data)
 {
-	struct mapping *mapping = take_reserved() ?: kmalloc(sizeof(*mapping), GFP_KERNEL);
+	void **slot = ftrace_func_mapper_find_ip(mapper, ip);
 
-	if (!mapping)
-		return -ENOMEM;
-	mapping->ip = ip;
-	mapping->data = data;
-	hash_add_rcu(mapper->table, &mapping->node, ip);
+	if (!slot)
+		return -ENOENT;
+	*slot = data;
 	return 0;
-}
-
-static void release_mapping(struct poketrace_grave *grave)
-{
-	kfree(container_of(grave, struct mapping, grave));
 }
 
 void *ftrace_func_mapper_remove_ip(struct ftrace_func_mapper *mapper, unsigned long ip)
 {
-	struct mapping *mapping = find_mapping(mapper, ip);
-	void *data;
+	void **slot = ftrace_func_mapper_find_ip(mapper, ip);
 
-	if (!mapping)
-		return NULL;
-	data = mapping->data;
-	hash_del_rcu(&mapping->node);
-	/* Lookups of other sites may be passing through it. */
-	poketrace_bury(&mapping->grave, release_mapping);
-	return data;
+	return slot ? xchg(slot, NULL) : NULL;
 }
 
-/* The probe is no longer called. */
-void free_ftrace_func_mapper(struct ftrace_func_mapper *mapper, ftrace_mapper_func free_func)
-{
-	struct hlist_node *next;
-	struct mapping *mapping;
-	int bucket;
-
-	if (!mapper)
-		return;
-	hash_for_each_safe(mapper->table, bucket, next, mapping, node) {
-		if (free_func)
-			free_func(mapping->data);
-		kfree(mapping);
-	}
-	kfree(mapper);
-}
+/* The probe has had the command free each site by now, and frees the table itself. */
+void free_ftrace_func_mapper(struct ftrace_func_mapper *mapper, ftrace_mapper_func free_func) { }

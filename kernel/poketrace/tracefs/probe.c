@@ -15,26 +15,44 @@ struct probe {
 	struct trace_array *tr;
 	struct ftrace_probe_ops *kind;
 	void *data;
-	/* The sites whose data is ready. They are attached before, and detached after. */
-	struct ftrace_hash __rcu *armed;
+	struct ftrace_func_mapper mapper;
 };
 
 DEFINE_MUTEX(poketrace_probe_lock);
 
-static struct poketrace_filter *armed_sites(const struct probe *probe)
+static struct poketrace_probe_table *table_of(struct probe *probe)
 {
-	return poketrace_filter_of(rcu_dereference_raw(probe->armed));
+	return poketrace_table_of(&probe->mapper);
 }
 
+/* The stacktrace command skips a fixed number of frames: without ORC, one more. */
+#ifdef CONFIG_UNWINDER_ORC
+#define command_frame __always_inline
+#else
+#define command_frame noinline
+#endif
+
+static command_frame void call_command(struct probe *probe, unsigned long ip,
+				       unsigned long parent_ip)
+{
+	struct poketrace_probe_site *site = poketrace_table_find(table_of(probe), ip);
+
+	/* Pairs with arm(): the command finds the data that its ->init() stored. */
+	if (site && smp_load_acquire(&site->armed))
+		probe->kind->func(ip, parent_ip, probe->tr, probe->kind, probe->data);
+	prevent_tail_call_optimization();
+}
+
+/* A command expects preemption to be off by one level, and disarm() relies on that. */
 static void call_probe(unsigned long ip, unsigned long parent_ip,
 		       struct ftrace_ops *ops, struct ftrace_regs *fregs)
 {
-	struct probe *probe = container_of(ops, struct probe, ops);
+	int context = trace_test_and_set_recursion(ip, parent_ip, TRACE_LIST_START);
 
-	/* Pairs with the wait in remove_sites(). */
-	guard(preempt_notrace)();
-	if (poketrace_filter_has(armed_sites(probe), ip))
-		probe->kind->func(ip, parent_ip, probe->tr, probe->kind, probe->data);
+	if (context < 0)
+		return;
+	call_command(container_of(ops, struct probe, ops), ip, parent_ip);
+	trace_clear_recursion(context);
 }
 
 static struct probe *find_probe(struct trace_array *tr, struct ftrace_probe_ops *kind)
@@ -49,13 +67,7 @@ static struct probe *find_probe(struct trace_array *tr, struct ftrace_probe_ops 
 	return NULL;
 }
 
-static void arm(struct probe *probe, struct poketrace_filter *sites)
-{
-	guard(mutex)(&ftrace_lock);
-	poketrace_filter_install(&probe->armed, sites);
-}
-
-static void free_site(struct probe *probe, unsigned long ip)
+static void free_data(struct probe *probe, unsigned long ip)
 {
 	if (probe->kind->free)
 		probe->kind->free(probe->kind, probe->tr, ip, probe->data);
@@ -64,79 +76,158 @@ static void free_site(struct probe *probe, unsigned long ip)
 /* Needs no memory. Address zero frees the probe's own data. */
 static void destroy_probe(struct probe *probe)
 {
-	unsigned long ip;
+	struct poketrace_probe_table *table = table_of(probe);
 
 	unregister_ftrace_function(&probe->ops);
 	ftrace_free_filter(&probe->ops);
-	poketrace_for_each_ip(ip, armed_sites(probe))
-		free_site(probe, ip);
-	arm(probe, NULL);
+	for (unsigned int i = 0; table && i < table->nr; i++) {
+		if (table->sites[i]->armed)
+			free_data(probe, table->sites[i]->ip);
+	}
 	if (probe->data)
-		free_site(probe, 0);
+		free_data(probe, 0);
+	poketrace_table_free(table, NULL);
 	list_del(&probe->link);
 	kfree(probe);
 }
 
-/* Moves the ops, and leaves in @changed the sites that came or went. */
-static int edit_sites(struct probe *probe, const char *glob, bool remove,
-		      struct poketrace_ips *changed)
+/* Has the command free what it keeps for any of @ips, and leaves only those in @ips. */
+static void disarm(struct probe *probe, struct poketrace_ips *ips)
 {
+	unsigned int nr = 0;
+
+	for (unsigned int i = 0; i < ips->nr; i++) {
+		struct poketrace_probe_site *site;
+
+		site = poketrace_table_find(table_of(probe), ips->ips[i]);
+		if (site->armed)
+			ips->ips[nr++] = site->ip;
+		WRITE_ONCE(site->armed, false);
+	}
+	ips->nr = nr;
+	/* call_probe() may have seen one armed, also where RCU does not watch. */
+	if (nr)
+		synchronize_rcu_tasks_rude();
+	for (unsigned int i = 0; i < nr; i++)
+		free_data(probe, ips->ips[i]);
+}
+
+/* An ->init() that fails leaves its site, and those after it, without the command. */
+static int arm(struct probe *probe, const struct poketrace_ips *ips, void *init_data)
+{
+	unsigned int done;
+	int err = 0;
+
+	poketrace_offered_mapper = &probe->mapper;
+	for (done = 0; done < ips->nr; done++) {
+		unsigned long ip = ips->ips[done];
+
+		if (probe->kind->init)
+			err = probe->kind->init(probe->kind, probe->tr, ip, init_data,
+						&probe->data);
+		if (err < 0)
+			break;
+		/* Pairs with call_probe(). */
+		smp_store_release(&poketrace_table_find(table_of(probe), ip)->armed, true);
+	}
+	poketrace_offered_mapper = NULL;
+	return (int)done ?: err;
+}
+
+/* Attaches the ops to @sites, or detaches it. */
+static int move_ops(struct probe *probe, const struct poketrace_ips *sites, bool remove)
+{
+	struct poketrace_ips change = {};
 	struct poketrace_draft draft;
 	int err;
 
-	guard(mutex)(&ftrace_lock);
-	err = poketrace_draft_copy(&draft, armed_sites(probe)) ?:
-	      poketrace_match(glob, NULL, changed);
+	err = poketrace_draft_from(&draft, &probe->ops, false) ?: poketrace_ips_copy(&change, sites);
 	if (!err && remove)
-		poketrace_draft_remove(&draft, changed);
+		poketrace_draft_remove(&draft, &change);
 	else if (!err)
-		err = poketrace_draft_add(&draft, changed) ?: poketrace_mapper_reserve(changed->nr);
-	if (!err && !changed->nr)
-		err = -EINVAL;
-	if (!err) {
-		/* With no site left, the ops must not be on every function. */
-		draft.bereft = true;
-		err = poketrace_draft_publish(&draft, &probe->ops, false);
-	}
+		err = poketrace_draft_add(&draft, &change);
+	/* With no site left, the ops must not be on every function. */
+	draft.bereft = true;
+	err = err ?: poketrace_draft_publish(&draft, &probe->ops, false);
 	if (!err && !poketrace_client_of(&probe->ops))
 		err = poketrace_attach(&probe->ops, 0);
 	poketrace_draft_free(&draft);
+	poketrace_ips_free(&change);
 	return err;
 }
 
-static struct poketrace_filter *attached_sites(const struct probe *probe)
+/* The sites of @glob that have the command, or else those that do not call it. */
+static int pick_sites(struct probe *probe, const char *glob, bool present,
+		      struct poketrace_ips *picked)
 {
-	return poketrace_selection_of(probe->ops.func_hash).filter;
+	const struct poketrace_filter *attached = poketrace_filter_in(&probe->ops, false);
+	unsigned int kept = 0;
+	int err = poketrace_match(glob, NULL, picked);
+
+	for (unsigned int i = 0; !err && i < picked->nr; i++) {
+		unsigned long ip = picked->ips[i];
+
+		if (present ? !!poketrace_table_find(table_of(probe), ip) :
+			      !poketrace_filter_has(attached, ip))
+			picked->ips[kept++] = ip;
+	}
+	picked->nr = kept;
+	return err ?: kept ? 0 : -EINVAL;
+}
+
+static int attach_sites(struct probe *probe, const char *glob, struct poketrace_ips *added,
+			struct poketrace_ips *copy)
+{
+	struct poketrace_probe_table *old = table_of(probe), *table;
+	int err;
+
+	guard(mutex)(&ftrace_lock);
+	err = pick_sites(probe, glob, false, added) ?: poketrace_ips_copy(copy, added);
+	if (err)
+		return err;
+	table = poketrace_table_with(old, added);
+	err = table ? move_ops(probe, added, false) : -ENOMEM;
+	if (err) {
+		poketrace_table_free(table, old);
+		return err;
+	}
+	rcu_assign_pointer(probe->mapper.table, table);
+	poketrace_table_bury(old);
+	return 0;
 }
 
 /*
  * An owner frees @init_data when registration fails, and also when the last site
- * that has it is freed. So nothing may fail after the first ->init() succeeds:
- * the sites are attached, and their mapper entries reserved, before that.
+ * that has it is freed. So all that can fail comes before the first ->init().
  */
 static int add_sites(struct probe *probe, const char *glob, void *init_data)
 {
-	struct poketrace_ips added = {};
-	int err = edit_sites(probe, glob, false, &added);
-	int count = added.nr;
+	struct poketrace_ips added = {}, stale = {};
+	int result = attach_sites(probe, glob, &added, &stale);
 
-	for (unsigned int i = 0; err >= 0 && probe->kind->init && i < added.nr; i++)
-		err = probe->kind->init(probe->kind, probe->tr, added.ips[i], init_data,
-					&probe->data);
-	poketrace_mapper_reserve(0);
+	if (!result) {
+		/* A module that has gone may have left the command at the same address. */
+		disarm(probe, &stale);
+		result = arm(probe, &added, init_data);
+	}
 	poketrace_ips_free(&added);
+	poketrace_ips_free(&stale);
+	poketrace_limit_buried();
+	return result;
+}
 
-	if (err >= 0) {
-		arm(probe, attached_sites(probe));
-		return count;
-	}
-	if (armed_sites(probe)) {
-		const struct poketrace_selection before = { .filter = armed_sites(probe) };
+static struct probe *create_probe(struct trace_array *tr, struct ftrace_probe_ops *kind)
+{
+	struct probe *probe = kzalloc(sizeof(*probe), GFP_KERNEL);
 
-		guard(mutex)(&ftrace_lock);
-		poketrace_select(&probe->ops, before);
-	}
-	return err;
+	if (!probe)
+		return NULL;
+	probe->ops.func = call_probe;
+	probe->tr = tr;
+	probe->kind = kind;
+	poketrace_ops_init(&probe->ops);
+	list_add(&probe->link, &tr->func_probes);
+	return probe;
 }
 
 /* Returns the number of new sites. */
@@ -151,41 +242,54 @@ int register_ftrace_function_probe(char *glob, struct trace_array *tr,
 
 	guard(mutex)(&poketrace_probe_lock);
 	probe = find_probe(tr, ops);
-	if (!probe) {
-		probe = kzalloc(sizeof(*probe), GFP_KERNEL);
-		if (!probe)
-			return -ENOMEM;
-		probe->ops.func = call_probe;
-		/* The stacktrace command skips the frame of this guard. */
-		probe->ops.flags = FTRACE_OPS_FL_RECURSION;
-		probe->tr = tr;
-		probe->kind = ops;
-		poketrace_ops_init(&probe->ops);
-		list_add(&probe->link, &tr->func_probes);
-	}
+	if (probe)
+		return add_sites(probe, glob, data);
 
+	probe = create_probe(tr, ops);
+	if (!probe)
+		return -ENOMEM;
 	count = add_sites(probe, glob, data);
-	if (!armed_sites(probe))
+	if (count < 0)
 		destroy_probe(probe);
 	return count;
 }
 
+/* Returns the table without the sites, or an error pointer. */
+static struct poketrace_probe_table *detach_sites(struct probe *probe, const char *glob,
+						  struct poketrace_ips *removed)
+{
+	struct poketrace_probe_table *table;
+	int err;
+
+	guard(mutex)(&ftrace_lock);
+	err = pick_sites(probe, glob, true, removed);
+	if (err)
+		return ERR_PTR(err);
+	table = poketrace_table_without(table_of(probe), removed);
+	err = table ? move_ops(probe, removed, true) : -ENOMEM;
+	if (err)
+		kvfree(table);
+	return err ? ERR_PTR(err) : table;
+}
+
 static int remove_sites(struct probe *probe, const char *glob)
 {
+	struct poketrace_probe_table *old = table_of(probe), *table;
 	struct poketrace_ips removed = {};
-	int err = edit_sites(probe, glob, true, &removed);
 
-	if (!err && !attached_sites(probe)->hash.count) {
+	table = detach_sites(probe, glob, &removed);
+	if (!IS_ERR(table) && !table->nr) {
+		kvfree(table);
 		destroy_probe(probe);
-	} else if (!err) {
-		arm(probe, attached_sites(probe));
-		/* Pairs with call_probe(), which may run where RCU does not watch. */
+	} else if (!IS_ERR(table)) {
+		disarm(probe, &removed);
+		rcu_assign_pointer(probe->mapper.table, table);
+		/* A search for another site, in call_probe(), reads the removed ones too. */
 		synchronize_rcu_tasks_rude();
-		for (unsigned int i = 0; i < removed.nr; i++)
-			free_site(probe, removed.ips[i]);
+		poketrace_table_free(old, table);
 	}
 	poketrace_ips_free(&removed);
-	return err;
+	return PTR_ERR_OR_ZERO(table);
 }
 
 int unregister_ftrace_function_probe_func(char *glob, struct trace_array *tr,
@@ -218,31 +322,27 @@ unsigned long poketrace_probe_lines(struct trace_array *tr)
 	struct probe *probe;
 
 	list_for_each_entry(probe, &tr->func_probes, link)
-		lines += armed_sites(probe)->nr;
+		lines += table_of(probe)->nr;
 	return lines;
 }
 
+/* A site that went with its module shows as an address: it may still hold an event. */
 void poketrace_show_probe(struct seq_file *m, struct trace_array *tr, unsigned long line)
 {
 	struct probe *probe;
 
 	list_for_each_entry(probe, &tr->func_probes, link) {
-		const struct poketrace_filter *sites = armed_sites(probe);
-		unsigned int pos = line;
-		unsigned long ip;
+		const struct poketrace_probe_site *site;
 
-		if (line >= sites->nr) {
-			line -= sites->nr;
+		if (line >= table_of(probe)->nr) {
+			line -= table_of(probe)->nr;
 			continue;
 		}
-		ip = poketrace_filter_next(sites, &pos);
-		/* This line's site went away with its module. */
-		if (!ip || pos != line + 1)
-			return;
-		if (probe->kind->print)
-			probe->kind->print(m, ip, probe->kind, probe->data);
-		else
-			seq_printf(m, "%ps:%ps\n", (void *)ip, probe->kind->func);
+		site = table_of(probe)->sites[line];
+		if (site->armed && probe->kind->print)
+			probe->kind->print(m, site->ip, probe->kind, probe->data);
+		else if (site->armed)
+			seq_printf(m, "%ps:%ps\n", (void *)site->ip, probe->kind->func);
 		return;
 	}
 }

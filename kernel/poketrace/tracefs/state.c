@@ -12,23 +12,21 @@
 static void show_totals(struct seq_file *m)
 {
 	unsigned long on_route[POKETRACE_ROUTE_DIRECT + 1] = {};
-	unsigned long aside = 0, bytes = 0;
+	unsigned long bytes = 0;
 	struct poketrace_text *text;
 	struct poketrace_site *site;
 
 	poketrace_for_each_text(text) {
 		bytes += text->bytes;
-		poketrace_for_each_site(site, text) {
+		poketrace_for_each_site(site, text)
 			on_route[poketrace_site_route(site)]++;
-			aside += !!(site->state & POKETRACE_SITE_ASIDE);
-		}
 	}
 	seq_printf(m, "sites: %lu\n", ftrace_update_tot_cnt);
 	seq_printf(m, "site_bytes: %lu\n", bytes);
 	seq_printf(m, "sites_on_trampolines: %lu\n", on_route[POKETRACE_ROUTE_TRAMPOLINE]);
 	seq_printf(m, "sites_on_dispatcher: %lu\n", on_route[POKETRACE_ROUTE_DISPATCHER]);
 	seq_printf(m, "sites_direct: %lu\n", on_route[POKETRACE_ROUTE_DIRECT]);
-	seq_printf(m, "sites_set_aside: %lu\n", aside);
+	seq_printf(m, "sites_set_aside: %u\n", poketrace_aside.nr);
 	seq_printf(m, "ops: %zu\n", list_count_nodes(&poketrace_clients));
 	seq_printf(m, "trampolines: %zu\n", list_count_nodes(&poketrace_trampolines));
 	seq_printf(m, "pending_frees: %u\n", poketrace_pending_frees);
@@ -85,7 +83,7 @@ static int state_show(struct seq_file *m, void *v)
 	}
 	poketrace_for_each_text(text) {
 		poketrace_for_each_site(site, text) {
-			if (site->state & POKETRACE_SITE_ASIDE)
+			if (poketrace_site_is_aside(site))
 				show_set_aside(m, text, site, may_see_addresses);
 		}
 	}

@@ -25,7 +25,7 @@ def debian_config(arch: str) -> str:
 
 
 def hooked_objects(arch: str, config: dict[str, str]) -> list[str]:
-    hooked = graft.hooked_files(graft.own_hooks())
+    hooked = graft.hooked_files(graft.own_hooks()) | {"kernel/bpf/poketrace.c"}
     # Kconfig drops this one with Debian 12's Clang.
     if config.get("CALL_THUNKS") != "y":
         hooked.discard("arch/x86/kernel/callthunks.c")

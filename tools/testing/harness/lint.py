@@ -12,6 +12,8 @@ from .steps import CACHE, JOBS, PROJECT, Command, capture, fresh_folder
 
 Verdict = tuple[bool, str]
 SOURCE_FOLDERS = (".ci", "arch", "include", "kernel", "scripts", "tools")
+# The one file of the engine that is outside its folders.
+BPF_OBJECT = "kernel/bpf/poketrace.o"
 # Debian's, whichever python3 comes first in PATH.
 TOOLS = Path("/usr/bin")
 
@@ -67,8 +69,9 @@ def check_engine(arch: str) -> Verdict:
     ok, log = capture(scratch.make("prepare"))
     for folder in folders:
         fresh_folder(scratch.folder / folder)
+    (scratch.folder / BPF_OBJECT).unlink(missing_ok=True)
     if ok:
-        ok, log = capture(scratch.make("W=1", "C=1", *folders))
+        ok, log = capture(scratch.make("W=1", "C=1", *folders, BPF_OBJECT))
     ours = [line for line in log.splitlines() if ("warning" in line or "error" in line)
             and "poketrace" in line.split(":")[0].removeprefix(str(CACHE))]
     return ok and not ours and " CHECK " in log, "\n".join(ours) or log

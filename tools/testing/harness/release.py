@@ -22,11 +22,13 @@ PARTS = [
      "ops, transactions over only the sites that change, and a text-poke\n"
      "record for every change.",
      r"include/|kernel/poketrace/[^/]*$"),
-    ("poketrace: add the tracefs files", "Filter files, function commands, PID filters and the "
-     "profiler.", r"kernel/poketrace/tracefs/"),
+    ("poketrace: add the tracefs files", "Filter files, function commands and lists of sites.",
+     r"kernel/poketrace/tracefs/"),
     ("poketrace: add the perf function event and announcements",
      "Patch sites only while an event is enabled, and tell a late recording\n"
      "of older trampolines.", r"kernel/poketrace/perf/"),
+    ("bpf: hold back programs for poketrace", "Keep each until no old image can call it.",
+     r"kernel/bpf/"),
     ("x86: add the poketrace back end", "Sites, trampolines and their ORC entries.", r"arch/x86/"),
     ("powerpc: add the poketrace back end", "Sites, veneers and trampolines for ppc64le.",
      r"arch/powerpc/"),
@@ -149,7 +151,7 @@ def test_graft_refusals() -> None:
     expect_refusal("ungraft", tree, "changes of its own")
 
     tree = pristine_excerpt("refusals")
-    (tree / "kernel/trace/Makefile").write_text("obj-y += other.o\n")
+    (tree / "kernel/trace/Kconfig").write_text("config OTHER\n")
     expect_refusal("graft", tree, "tracing-option.patch does not apply")
     (tree / "Makefile").write_text("VERSION = 6\nPATCHLEVEL = 13\n")
     expect_refusal("graft", tree, "is Linux 6.13")

@@ -84,9 +84,15 @@ static const char *callee(uint64_t addr, const uint8_t *insn)
 	uint64_t target = call_target(addr, insn);
 
 #ifdef __powerpc64__
-	/* Inside a trampoline, a call is "ld r12,literal(r12)". */
-	if (in_trampoline(addr))
-		memcpy(&target, trampoline.code.at + (insn[0] | insn[1] << 8), sizeof(target));
+	/* Inside a trampoline, a call leads to "ld r12,literal(r12)", or to "blr" once closed. */
+	if (in_trampoline(addr)) {
+		uint32_t stub;
+
+		memcpy(&stub, trampoline.code.at + (target - trampoline.start), sizeof(stub));
+		if (stub == 0x4e800020)
+			return "nothing";
+		memcpy(&target, trampoline.code.at + (stub & 0xffff), sizeof(target));
+	}
 #endif
 	return in_trampoline(target) ? "trampoline" : symbol_at(target)->name;
 }

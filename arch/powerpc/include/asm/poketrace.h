@@ -5,7 +5,9 @@
 #include <linux/atomic.h>
 #include <linux/elf.h>
 #include <linux/percpu.h>
+#include <linux/pgtable.h>
 #include <asm/ftrace.h>
+#include <asm/reg.h>
 
 struct module;
 
@@ -15,7 +17,8 @@ struct module;
 struct poketrace_arch_image {
 	/* One for the kernel, and one for each module, whose sites lead here. */
 	struct hlist_head veneers;
-	/* Where the addresses that follow the code begin. */
+	/* Where the stubs, and then the addresses, that follow the code begin. */
+	unsigned int stubs;
 	unsigned int literals;
 };
 
@@ -25,12 +28,25 @@ static __always_inline void poketrace_arch_count(unsigned long __percpu *count)
 	raw_atomic_long_inc((atomic_long_t *)raw_cpu_ptr(count));
 }
 
+/* As in PowerNV's idle code, which calls traceable functions. */
+static __always_inline bool poketrace_arch_mmu_is_off(void)
+{
+	return !(mfmsr() & MSR_DR);
+}
+
+/* With the MMU off, only the linear map is within reach. */
+static __always_inline bool poketrace_arch_can_read(const void *addr)
+{
+	return (unsigned long)addr < VMALLOC_START || !poketrace_arch_mmu_is_off();
+}
+
 /* For the hooks in code patching, the module loader and the hash MMU. */
 extern u32 poketrace_batch[];
 int poketrace_write_batch(u32 *alias);
 void poketrace_reserve_veneers(const Elf_Ehdr *hdr, Elf_Shdr *sechdrs,
 			       const char *secstrings, struct module *mod);
 void poketrace_place_veneers(const Elf_Shdr *sechdrs, struct module *mod);
+bool poketrace_stub_fits(const Elf_Shdr *sechdrs, const struct module *mod, const void *end);
 
 /*
  * Trampolines live in vmalloc space, which the hash MMU maps on demand. Tracing

@@ -25,6 +25,17 @@ static __always_inline void poketrace_arch_count(unsigned long __percpu *count)
 	this_cpu_inc(*count);
 }
 
+/* Traced code always runs with paging on. */
+static __always_inline bool poketrace_arch_mmu_is_off(void)
+{
+	return false;
+}
+
+static __always_inline bool poketrace_arch_can_read(const void *addr)
+{
+	return true;
+}
+
 DECLARE_PER_CPU(bool, poketrace_gate);
 
 /* For the hooks in the unwinder and in text_poke_bp_batch(). */

@@ -6,15 +6,17 @@ cat timeline
 is "traced calls" "$(count trace 'read_zero <-')" 2
 sed -E 's/^.* ms  //; s/ +/ /g; s/ at [0-9a-f]+//; s/, [0-9]+ bytes//; s/\+0x[0-9a-f]+//' timeline |
 	grep -v '^TEXT_POKE poketrace_kernel_veneers' | sed -E 's/(NOP -> CALL) .*/\1/' >got
+closed=ftrace_stub
+[ "$ARCH" = x86_64 ] || closed=nothing
 cat >expected <<-END
 	KSYMBOL register ftrace_trampoline
 	TEXT_POKE NULL -> trampoline
 	TEXT_POKE write_null: NOP -> CALL
 	TEXT_POKE read_zero: NOP -> CALL
-	TEXT_POKE trampoline: CALL -> CALL (function_trace_call -> call_by_pid)
+	TEXT_POKE trampoline: CALL -> CALL (function_trace_call -> ftrace_pid_func)
 	TEXT_POKE write_null: CALL -> NOP
 	TEXT_POKE read_zero: CALL -> NOP
-	TEXT_POKE trampoline: CALL -> CALL (call_by_pid -> ftrace_stub)
+	TEXT_POKE trampoline: CALL -> CALL (ftrace_pid_func -> $closed)
 	TEXT_POKE trampoline -> NULL, as last recorded
 	KSYMBOL unregister ftrace_trampoline
 END
