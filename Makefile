@@ -18,7 +18,7 @@ HARNESS := run test test-full lint shell bench stress fuzz mutants distro patch 
 define HELP
 make run               Boot a guest, trace a few functions, show perf's records
 make test              The guest tests on both architectures, and the linters
-make test-full         Also the kernel's own suites beside stock, and other configs
+make test-full         Also slow tests, other configs, and checks beside stock
 make lint              Only the linters
 make shell             A root shell in a guest; $$(OUT)/shell is its /share
 make bench             Instruction counts beside stock ftrace, and a chart

@@ -205,7 +205,20 @@ static void attach_to_thousand(unsigned long first)
 		attach((void *)first + 16 * i, 0);
 }
 
-/* "GROUP [SUFFIX]", "attach N", "detach N" or "spread ADDRESS". */
+/* To a registered ops, one call each, and in no order. */
+static void add_ten_thousand(unsigned long first)
+{
+	for (unsigned int i = 0; i < 10000; i++)
+		broken |= ftrace_set_filter_ip(attached[0], first + 16 * (i * 7919 % 10000), 0, 0) != 0;
+}
+
+static void time_additions(unsigned long first)
+{
+	attach(targets[0], 0);
+	TIMED("add_10k", add_ten_thousand(first));
+}
+
+/* "GROUP [SUFFIX]", "attach N", "detach N", "spread ADDRESS" or "grow ADDRESS". */
 static int run_group(const char *text, const struct kernel_param *param)
 {
 	static const struct {
@@ -226,6 +239,8 @@ static int run_group(const char *text, const struct kernel_param *param)
 		detach(nr);
 	else if (sscanf(text, "spread %lx", &addr) == 1 && !nr_attached)
 		attach_to_thousand(addr);
+	else if (sscanf(text, "grow %lx", &addr) == 1 && !nr_attached)
+		time_additions(addr);
 	else if (sscanf(text, "%15s %15s", name, suffix) < 1)
 		return -EINVAL;
 

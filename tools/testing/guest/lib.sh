@@ -107,9 +107,77 @@ load_ops() {
 	load pt_ops
 }
 
+RACE=/sys/module/pt_race/parameters
+
 # Runs a scenario of pt_race, which logs why it fails.
 race() {
-	echo "$*" >/sys/module/pt_race/parameters/run || fail "scenario '$*'"
+	echo "$*" >$RACE/run || fail "scenario '$*'"
+}
+
+# Loads pt_race, and gives it the sites of vmlinux.
+load_race_with_sites() {
+	load pt_target
+	load pt_race
+	awk -v to=$RACE/sites '!/\[/ { line = line " " $1; if (++n % 200) next
+		print line >to; close(to); line = "" }' "$T/available_filter_functions_addrs"
+}
+
+# Runs a scenario that falls asleep, until wake_race.
+race_in_background() {
+	race "$@" &
+	racer=$!
+	trap 'echo N >$RACE/asleep' EXIT
+	await grep -qx Y $RACE/asleep
+}
+
+wake_race() {
+	echo N >$RACE/asleep
+	wait "$racer"
+}
+
+# stall SECONDS: a kernel task of low priority does not sleep until end_stall, or for that long.
+stall() {
+	/usr/bin/nice -n 19 sh -c "echo $1 >$RACE/stall" &
+	staller=$!
+	trap 'echo N >$RACE/stalling' EXIT
+	await grep -qx Y $RACE/stalling
+}
+
+end_stall() {
+	echo N >$RACE/stalling
+	wait "$staller"
+}
+
+# The engine's workers have nothing to do, for longer than any of them pauses at first.
+at_rest() {
+	workers='repair_worker reclaim_code_worker reclaim_data_worker poll_occupied'
+	echo 1 >"$T/events/workqueue/workqueue_execute_start/enable"
+	# An oops turns tracing off.
+	echo 1 >"$T/tracing_on"
+	# One work item that has to show.
+	echo s >/proc/sysrq-trigger
+	sleep 5
+	echo 0 >"$T/events/workqueue/workqueue_execute_start/enable"
+	has "$T/trace" 'function do_sync_work$'
+	for worker in $workers; do
+		lacks "$T/trace" "function $worker\$"
+	done
+	for worker in $workers; do
+		has /proc/kallsyms " $worker\$"
+	done
+}
+
+site_of() {
+	sed -n "s/ $1\( .*\)\?\$//p" "$T/available_filter_functions_addrs"
+}
+
+symbol() {
+	sed -n "s/ . $1\$//p" /proc/kallsyms
+}
+
+# other_patcher site|breakpoint|restore FUNCTION: see pt_damage.
+other_patcher() {
+	site_of "$2" >"/sys/module/pt_damage/parameters/$1"
 }
 
 # replayed FUNCTION: runs a shell function while the replay checker watches.
@@ -139,8 +207,8 @@ reset_tracing() {
 	[ "$ARCH" = x86_64 ] || echo 4096 >/sys/module/poketrace/parameters/max_veneers
 	echo 0 >"$T/events/enable"
 	for file in dynamic_events set_ftrace_filter set_ftrace_notrace set_graph_function \
-		set_graph_notrace set_ftrace_pid set_ftrace_notrace_pid error_log trace; do
-		[ ! -e "$T/$file" ] || : >"$T/$file"
+		set_graph_notrace stack_trace_filter set_ftrace_pid set_ftrace_notrace_pid error_log trace; do
+		[ ! -e "$T/$file" ] || true >"$T/$file"
 	done
 	echo 1 >"$T/tracing_on"
 	[ -e /proc/modules ] || return 0

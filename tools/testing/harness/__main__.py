@@ -8,7 +8,8 @@ from pathlib import Path
 
 from graft import GraftError
 
-from . import bench, demo, distro, fuzz, lint, mutants, release, suite, upstream
+from . import (bench, compare, demo, distro, fuzz, lint, model, mutants, release, suite,
+               upstream)
 from .kernel import ARCHES, ENGINES, VARIANTS
 from .options import Options
 from .report import Report
@@ -17,8 +18,9 @@ from .steps import StepError, lock_cache
 Check = Callable[[Options, Report], None]
 
 CHECKS: dict[str, list[Check]] = {
-    "test": [lint.run, fuzz.run_briefly, suite.run_quick, release.run_tests],
-    "test-full": [lint.run, fuzz.run_briefly, suite.run_full, release.run_tests, upstream.run],
+    "test": [lint.run, fuzz.run_briefly, model.run, suite.run_quick, release.run_tests],
+    "test-full": [lint.run, fuzz.run_briefly, model.run, suite.run_full, release.run_tests,
+                  compare.run, upstream.run],
     "lint": [lint.run],
     "stress": [suite.run_stress],
     "fuzz": [fuzz.run],

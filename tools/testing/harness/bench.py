@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from . import chart
 from .figures import CHARTED, ROWS, Row
-from .guest import Job, Machine, run_jobs
+from .guest import THREADED_CLOCK, Job, Machine, run_jobs
 from .kernel import ENGINES, Kernel
 from .options import Options
 from .payload import payload
@@ -19,7 +19,7 @@ Figures = dict[str, int]
 # One CPU, where a nanosecond is an instruction and a sleep takes no host time.
 COUNTING = {"clock": "-icount shift=0,sleep=off", "qemu": "-smp 1", "boot": "nokaslr nosoftlockup"}
 # The second CPU comes late: threads can run stale translations of what the boot patches.
-THREADED = {"clock": "-accel tcg,thread=multi", "boot": "maxcpus=1"}
+THREADED = {"clock": THREADED_CLOCK, "boot": "maxcpus=1"}
 PLUGIN = CACHE / "build" / "tally.so"
 # Two CPUs: with one, the kernel sends no IPI and patches its lock prefixes out.
 TALLYING = {"clock": "-icount shift=0", "qemu": f"-plugin {str(PLUGIN).replace(',', ',,')}"}
@@ -89,8 +89,9 @@ def judge(row: Row, arch: str, stock: Figures, ours: Figures) -> str:
         factor, _, other = target.removeprefix("<=").partition("*")
         if other and other not in ours:
             return ""
+        limit = f"at most {pretty(int(float(factor)), row.unit)}"
         met = value <= float(factor) * ours.get(other, 1)
-        wording = f"{value / ours[other]:.2f} of {factor} times" if other else f"at most {factor}"
+        wording = f"{value / ours[other]:.2f} of {factor} times" if other else limit
     elif target and row.figure in stock:
         met, wording = stock[row.figure] >= target * value, f"{target:g}x"
     else:

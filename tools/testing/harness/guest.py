@@ -17,6 +17,8 @@ from .steps import fresh_folder
 BOOT_SECONDS = 600
 # One thread for all CPUs: threaded emulation can run stale translations of patched text.
 TESTING_CLOCK = "-icount shift=1"
+# Sound on powerpc only.
+THREADED_CLOCK = "-accel tcg,thread=multi"
 MACHINES = {
     "x86": "qemu-system-x86_64 -M q35 -cpu max,la57=off",
     "powerpc": "qemu-system-ppc64 -cpu power9 -M pseries,x-vof=on,cap-cfpc=broken,"
@@ -43,19 +45,26 @@ class Machine:
     boot: str = ""
     qemu: str = ""
     clock: str = TESTING_CLOCK
+    # One of QEMU's powernv machines, in place of pseries.
+    board: str = ""
 
     def command(self, share: Path) -> list[str]:
         arch = self.kernel.arch
         use_kvm = arch == "x86" and os.environ.get("KVM") == "1" and self.clock == TESTING_CLOCK
         # Without ACPI, x86 finds one CPU in each socket.
         cpus = "2,sockets=2" if arch == "x86" and self.kernel.config.get("ACPI") != "y" else "2"
-        words = (f"{MACHINES[arch]} -m 2G -smp {cpus} -nodefaults -nic none -display none "
-                 f"-no-reboot -serial stdio {'-enable-kvm' if use_kvm else self.clock} "
-                 f"{self.qemu}").split()
-        for tag, path, mode in (("/dev/root", guest_root(arch), "on"), ("opt", self.payload, "on"),
-                                ("share", share, "off")):
-            words += ["-virtfs", f"local,path={str(path).replace(',', ',,')},id={tag[-3:]},"
-                      f"mount_tag={tag},security_model=none,readonly={mode},multidevs=remap"]
+        # A powernv machine gets its PCI bridges and its serial port only as defaults.
+        machine = (f"qemu-system-ppc64 -M {self.board} -monitor none" if self.board else
+                   f"{MACHINES[arch]} -nodefaults")
+        words = (f"{machine} -m 2G -smp {cpus} -nic none -display none -no-reboot -serial stdio "
+                 f"{'-enable-kvm' if use_kvm else self.clock} {self.qemu}").split()
+        folders = (("/dev/root", guest_root(arch), "on"), ("opt", self.payload, "on"),
+                   ("share", share, "off"))
+        for number, (tag, path, mode) in enumerate(folders):
+            bus = f",bus=pcie.{number},addr=0" if self.board else ""
+            words += ["-fsdev", f"local,path={str(path).replace(',', ',,')},id=fs{number},"
+                      f"security_model=none,readonly={mode},multidevs=remap",
+                      "-device", f"virtio-9p-pci,fsdev=fs{number},mount_tag={tag}{bus}"]
         workaround = WORKAROUNDS.get((arch, self.kernel.variant), "")
         return words + ["-kernel", str(self.kernel.image),
                         "-append", f"{COMMAND_LINE} {CONSOLES[arch]} {workaround} {self.boot}"]
@@ -66,6 +75,8 @@ class Job:
     name: str
     command: str
     seconds: int = 600
+    # What the lines of an oops that the job provokes have in them.
+    provokes: str = ""
 
 
 @dataclass(frozen=True)
@@ -76,17 +87,27 @@ class Outcome:
     console: str
 
     @property
+    def complaint(self) -> int | None:
+        """Where in the console the kernel first complains."""
+        lines = re.finditer(rf"^.*(?:{KERNEL_COMPLAINT.pattern}).*$", self.console, re.M)
+        return next((line.start() for line in lines
+                     if not (self.job.provokes and re.search(self.job.provokes, line[0]))), None)
+
+    @property
+    def crashed(self) -> bool:
+        return self.status is None or self.complaint is not None
+
+    @property
     def passed(self) -> bool:
-        return self.status == 0 and not KERNEL_COMPLAINT.search(self.console)
+        return self.status == 0 and not self.crashed
 
     @property
     def log(self) -> str:
         """Ends with what most likely went wrong."""
-        complaint = KERNEL_COMPLAINT.search(self.console)
-        console = self.console[complaint.start() if complaint else 0:].splitlines()
+        console = self.console[self.complaint or 0:].splitlines()
+        shown = console[-10:] if self.complaint is None else console[:45]
         ending = [] if self.status is not None else ["the guest died or timed out"]
-        return "\n".join(self.output.splitlines() + (console[:45] if complaint else console[-10:])
-                         + ending)
+        return "\n".join(self.output.splitlines() + shown + ending)
 
 
 class Console:

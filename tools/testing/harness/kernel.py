@@ -17,10 +17,10 @@ from .steps import CACHE, JOBS, TESTING, StepError, capture, fresh_folder, step
 TARBALL = Path("/usr/src/linux-source-6.12.tar.xz")
 SOURCE = CACHE / "linux"
 ENGINES = ("poketrace", "stock")
-VARIANTS = ("base", "debug", "lockdep", "plain", "bare", "selftest")
+VARIANTS = ("base", "debug", "lockdep", "plain", "bare", "selftest", "softmask")
 # These differ from the base in so little that they start from a copy of its build.
 NEAR_BASE = ("base", "selftest")
-FULL_BUILD_STEPS = 1900
+FULL_BUILD_STEPS = 2300
 
 
 @dataclass(frozen=True)

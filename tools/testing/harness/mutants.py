@@ -4,7 +4,7 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
+from os.path import normpath
 
 import graft
 
@@ -22,9 +22,11 @@ class Mutant:
     test: str
     # What the test or the kernel must say: a failure for another reason proves nothing.
     symptom: str
+    # A file of the engine, or a hook.
     file: str
     old: str
     new: str = ";"
+    arch: str = ""
 
     def title(self, kernel: Kernel) -> str:
         return f"{kernel.arch}/mutant/{self.name}"
@@ -39,32 +41,51 @@ MUTANTS = [
     Mutant("calls_stay_open", "trust/preempted", r"not true: .*late_calls",
            "ops.c", "poketrace_rewrite_calls(client);\n\n\tops->flags", "ops->flags"),
     Mutant("no_drain", "trust/sleeper", STILL_INSIDE,
-           "drain.c", "poketrace_wait_until(client_is_idle, client);", "client_is_idle(client);"),
+           "drain.c", "if (counts_meet(client))", "if (counts_meet(client) || true)"),
     Mutant("no_dispatcher_drain", "trust/sleeper_dispatched", STILL_INSIDE,
-           "drain.c", "poketrace_wait_for_dispatcher();", "{}"),
+           "drain.c", "sum(client->dispatched)", "0"),
     Mutant("free_while_busy", "trust/no_early_free", r"Oops",
-           "trampoline.c", "!counts || entries ==", "true || entries =="),
+           "trampoline.c", "if (!counts || ", "if (true || "),
     Mutant("never_free", "trust/many_ops", r"FAIL: executable memory",
            "pool.c", "nr_pages > 1 &&", "false &&"),
     Mutant("commit_unchecked", "trust/no_memory", r"FAIL: .*'filter 1 pt_target_b'",
            "selection.c", "0 : poketrace_check(tx)", "0 : 0"),
     Mutant("bytes_unchecked", "trust/set_aside", r"FAIL: no 'site at pt_target_a",
-           "route.c", "likely(!memcmp(", "likely(true || !memcmp("),
+           "route.c", "return !memcmp(", "return true || !memcmp("),
     Mutant("grace_for_all", "trust/spinner", r"not true: .*spun_out",
            "drain.c", "if (client->needs_grace)", "if (true)"),
     Mutant("no_exclusion", "engine/misuse", r"FAIL: writing 'register 1' .* expected 'EBUSY'",
            "plan.c", "members[i]->flags & taken", "false"),
+    Mutant("dispatcher_loses_place", "trust/bystander", r"FAIL: the call goes on",
+           "dispatch.c", "serial >= step->serial", "serial <= step->serial"),
+    Mutant("no_repair", "trust/no_memory_module", r"FAIL: waited in vain for: is_whole",
+           "repair.c", "if (poketrace_can_generate())\n", "if (false)\n"),
+    Mutant("no_cap_on_data", "bounds/burst", r"FAIL: KiB left",
+           "reclaim.c", "BYTES\tSZ_2M", "BYTES\tSZ_1G"),
+    Mutant("no_fprobe_wait", "trust/fprobe_exit", r"not true: .*in_handler",
+           "06-fprobe-wait-for-exit-handlers.patch", "synchronize_rcu();", "{}"),
+    Mutant("programs_not_held", "trust/bpf_detach", r"Oops",
+           "../bpf/poketrace.c", "if (!bpf_prog_has_trampoline(prog) ||", "if (true ||", "x86"),
+    Mutant("one_sleeper_only", "trust/bpf_detach", r"Oops",
+           "../bpf/poketrace.c", "nr += link->link.prog->sleepable;", "nr += 0;", "x86"),
 ]
 
 
-def mutated_files(mutant: Mutant) -> dict[str, Path]:
-    files, name = graft.own_files(), f"kernel/poketrace/{mutant.file}"
-    text = files[name].read_text()
+def mutate(mutant: Mutant, text: str) -> str:
     if text.count(mutant.old) != 1:
-        raise StepError(f"{mutant.name}: '{mutant.old}' is not in {name} exactly once")
-    copy = CACHE / "mutant.c"
-    copy.write_text(text.replace(mutant.old, mutant.new))
-    return files | {name: copy}
+        raise StepError(f"{mutant.name}: '{mutant.old}' is not in {mutant.file} exactly once")
+    return text.replace(mutant.old, mutant.new)
+
+
+def graft_mutant(mutant: Mutant) -> None:
+    hooks, files = graft.own_hooks(), graft.own_files()
+    if mutant.file in hooks:
+        hooks[mutant.file] = mutate(mutant, hooks[mutant.file])
+    else:
+        name, copy = normpath(f"kernel/poketrace/{mutant.file}"), CACHE / "mutant.c"
+        copy.write_text(mutate(mutant, files[name].read_text()))
+        files[name] = copy
+    graft.change(grafted_source(), hooks, files)
 
 
 def check(mutant: Mutant, machine: Machine, report: Report) -> None:
@@ -85,9 +106,10 @@ def run(options: Options, report: Report) -> None:
     machines = [Machine(kernel, payload(kernel)) for kernel in kernels]
     try:
         for mutant in MUTANTS:
-            wanted = [m for m in machines if options.wants(mutant.title(m.kernel))]
+            wanted = [m for m in machines if options.wants(mutant.title(m.kernel))
+                      and mutant.arch in ("", m.kernel.arch)]
             if wanted:
-                graft.change(grafted_source(), graft.own_hooks(), mutated_files(mutant))
+                graft_mutant(mutant)
             with ThreadPoolExecutor() as pool:
                 checks = [pool.submit(check, mutant, machine, report) for machine in wanted]
             for finished in checks:

@@ -9,6 +9,9 @@ A test is a shell script. Header lines of the form "# key: value" say where it r
     full      further ones for make test-full
     boot      kernel parameters; it then gets a guest of its own
     qemu      QEMU options, likewise
+    board     a powernv machine, likewise
+    clock     "threads" runs each CPU on a host thread, likewise
+    provokes  a pattern for the lines of an oops that the test causes on purpose
     seconds   its time limit, by the host's clock: 600, or 1800 on the far slower debug kernel
 """
 
@@ -18,7 +21,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from .guest import Job, Machine, run_jobs
+from .guest import TESTING_CLOCK, THREADED_CLOCK, Job, Machine, run_jobs
 from .kernel import VARIANTS, Kernel, build_together
 from .options import Options
 from .payload import payload
@@ -28,7 +31,7 @@ from .steps import CACHE, JOBS, TESTING, say
 
 TESTS = TESTING / "tests"
 OTHER_VARIANTS = set(VARIANTS) - {"base"}
-X86_ONLY_VARIANTS = ("lockdep", "plain", "bare")
+ONLY_ARCH = {"lockdep": "x86", "plain": "x86", "bare": "x86", "softmask": "powerpc"}
 SLOW_VARIANTS = ("debug", "lockdep")
 TESTS_PER_BOOT = 12
 
@@ -50,12 +53,17 @@ class Test:
         if self.header("arch", arch) != arch:
             return []
         return [Kernel(arch, "poketrace", variant) for variant in variants
-                if arch == "x86" or variant not in X86_ONLY_VARIANTS]
+                if ONLY_ARCH.get(variant, arch) == arch]
 
     def job(self, kernel: Kernel) -> Job:
         seconds = self.header("seconds", "1800" if kernel.variant == "debug" else "600")
         return Job(f"{kernel.arch}/{kernel.variant}/{self.name}",
-                   f"/opt/guest/run-test {self.name}", int(seconds))
+                   f"/opt/guest/run-test {self.name}", int(seconds), self.header("provokes"))
+
+    def machine(self, kernel: Kernel) -> Machine:
+        clock = THREADED_CLOCK if self.header("clock") == "threads" else TESTING_CLOCK
+        return Machine(kernel, payload(kernel), self.header("boot"), self.header("qemu"), clock,
+                       self.header("board"))
 
 
 def plan(tests: list[Test], options: Options, report: Report,
@@ -70,7 +78,7 @@ def plan(tests: list[Test], options: Options, report: Report,
     groups: dict[Machine, list[Job]] = defaultdict(list)
     for test, kernel in wanted:
         guest_root(kernel.arch)
-        machine = Machine(kernel, payload(kernel), test.header("boot"), test.header("qemu"))
+        machine = test.machine(kernel)
         job, config = test.job(kernel), kernel.config
         missing = [name for name in test.header("needs").split() if config.get(name) != "y"]
         if missing:

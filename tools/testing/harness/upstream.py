@@ -60,10 +60,20 @@ def assemble(kernel: Kernel) -> Path:
 
 
 def verdict(outcome: Outcome) -> str:
+    if outcome.crashed:
+        return "crash"
     if not outcome.passed:
         return "skip" if outcome.status == 4 else "fail"
+    if not outcome.job.name.startswith("ftracetest/"):
+        return "pass"
+    # ftracetest also exits with zero if it ran nothing.
     match = re.search(r"^\[1\] .*\[([A-Z]+)\]", outcome.output, re.M)
-    return match[1].lower() if match else "pass"
+    return match[1].lower() if match else "crash"
+
+
+def is_excused(ours: str, stock: str) -> bool:
+    """Nothing that stock does excuses an oops, a warning or a hang."""
+    return ours not in ("pass", "crash") and stock in (ours, "fail", "crash")
 
 
 def run_on(kernel: Kernel, jobs: list[Job]) -> dict[str, Outcome]:
@@ -121,7 +131,7 @@ def run(options: Options, report: Report) -> None:
             say(f"{job.name:62} {stock[job.name]:12} {verdict(ours[job.name])}")
         for job in jobs:
             name, got = f"{arch}/upstream/{job.name}", verdict(ours[job.name])
-            if got != "pass" and stock[job.name] in (got, "fail"):
+            if is_excused(got, stock[job.name]):
                 report.skip(name, f"stock does not pass it either: {stock[job.name]}")
             else:
                 report.add(name, got == "pass", ours[job.name].log)

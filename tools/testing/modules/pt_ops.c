@@ -16,6 +16,8 @@ struct slot {
 	bool takes_stack;
 	/* The callback calls pt_target_b(). */
 	bool relays;
+	/* The traced function does not run, and returns zero. */
+	bool skips;
 };
 
 static struct slot *slots[64];
@@ -35,6 +37,11 @@ static __always_inline void save_stack(void)
 		len += scnprintf(stack + len, sizeof(stack) - len, "%ps ", (void *)entries[i]);
 }
 
+static notrace long pt_nothing(void)
+{
+	return 0;
+}
+
 static notrace void pt_count(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 			     struct ftrace_regs *fregs)
 {
@@ -43,6 +50,8 @@ static notrace void pt_count(unsigned long ip, unsigned long parent_ip, struct f
 	atomic_long_inc(&slot->hits);
 	if (slot->takes_stack)
 		save_stack();
+	if (slot->skips)
+		ftrace_regs_set_instruction_pointer(fregs, (unsigned long)pt_nothing);
 	if (slot->relays)
 		pt_target_b(0);
 	if (slot->depth_left) {
@@ -74,6 +83,7 @@ static int create(struct slot **slot, const char *options)
 	(*slot)->ops.private = *slot;
 	(*slot)->ops.func = strstr(options, "nofunc") ? NULL : pt_count;
 	(*slot)->relays = strstr(options, "relay");
+	(*slot)->skips = strstr(options, "skip");
 	(*slot)->takes_stack = strstr(options, "stack");
 	for (int i = 0; i < ARRAY_SIZE(flags); i++)
 		(*slot)->ops.flags |= strstr(options, flags[i].name) ? flags[i].flag : 0;
@@ -134,6 +144,17 @@ static int run_on_slot(const char *verb, struct slot *slot, char *argument)
 	return 0;
 }
 
+/* For ftrace_kill(), which is not exported. */
+static int call_address(const char *hex)
+{
+	void (*function)(void);
+	int err = kstrtoul(hex, 16, (unsigned long *)&function);
+
+	if (!err)
+		function();
+	return err;
+}
+
 static int run_command(const char *text, const struct kernel_param *param)
 {
 	char verb[16], argument[64] = "";
@@ -141,6 +162,8 @@ static int run_command(const char *text, const struct kernel_param *param)
 
 	if (sscanf(text, "%15s %u %63s", verb, &index, argument) < 2 || index >= ARRAY_SIZE(slots))
 		return -EOPNOTSUPP;
+	if (!strcmp(verb, "call"))
+		return call_address(argument);
 	if (!strcmp(verb, "new"))
 		return slots[index] ? -EEXIST : create(&slots[index], argument);
 	if (!slots[index])

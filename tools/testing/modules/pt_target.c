@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Functions that nothing calls but the tests. */
+#include <linux/delay.h>
+
 #include "pt_target.h"
 
 /* Read through the module's own TOC on powerpc. */
@@ -51,6 +53,18 @@ static noinline __noclone long pt_target_stack(long value)
 	return pt_target_many(1, 2, 3, 4, 5, 6, 7, 8, 9, value) - 284 - 9 * value;
 }
 
+static noinline __noclone long pt_target_slow(long value)
+{
+	mdelay(2);
+	return value;
+}
+
+/* Nearly all of its time is its callee's. */
+static noinline __noclone long pt_target_waiter(long value)
+{
+	return pt_target_slow(value) + READ_ONCE(one);
+}
+
 /* What the last function returned beyond its argument: 1, unless it is patched. */
 static long gain;
 module_param(gain, long, 0444);
@@ -63,6 +77,7 @@ static noinline int pt_target_call(const char *text, const struct kernel_param *
 	} targets[] = {
 		{ "a", pt_target_a }, { "b", pt_target_b }, { "c", pt_target_c },
 		{ "twin", pt_twin }, { "outer", pt_target_outer }, { "stack", pt_target_stack },
+		{ "waiter", pt_target_waiter },
 	};
 	unsigned int times;
 	char name[8];

@@ -18,6 +18,9 @@ long pt_target_many(long a, long b, long c, long d, long e, long f, long g, long
 void pt_first(void);
 void pt_second(void);
 
+/* Written in assembly, in pt_real_mode. */
+unsigned long pt_detour(unsigned long argument, void *function, void *body);
+
 /* A module parameter that runs @handler on what is written to it. */
 #define pt_command(name, handler)						\
 	static const struct kernel_param_ops name##_ops = { .set = handler };	\

@@ -31,6 +31,9 @@ struct caller {
 int race_start_caller(struct caller *caller, long (*function)(long value), int cpu);
 long race_stop_caller(struct caller *caller);
 
+/* Sets the parameter "asleep", and sleeps until that is cleared. */
+void race_sleep_until_told(void);
+
 int race_churn(int cycles);
 int race_sleeper(int unused);
 int race_asleep(int unused);
@@ -40,5 +43,13 @@ int race_spinner(int unused);
 int race_reuse(int unused);
 int race_crowd(int nr);
 int race_spread(int nr);
+int race_grow(int nr);
+int race_halves(int nr);
+int race_each(int nr);
+int race_burst(int nr);
+void race_stall(int seconds);
+int race_nmis(int nr);
+int race_fprobe(int unused);
+int race_death(int unused);
 
 #endif /* _POKETRACE_TEST_RACE_H */

@@ -39,11 +39,16 @@ int race_sleeper(int unused)
 static bool asleep;
 module_param(asleep, bool, 0644);
 
-static notrace void sleep_until_told(struct tracer *tracer)
+notrace void race_sleep_until_told(void)
 {
 	WRITE_ONCE(asleep, true);
 	while (READ_ONCE(asleep))
 		msleep(100);
+}
+
+static notrace void sleep_until_told(struct tracer *tracer)
+{
+	race_sleep_until_told();
 }
 
 /* Sleeps in a callback until the parameter is cleared. */
@@ -53,6 +58,28 @@ int race_asleep(int unused)
 
 	pt_target_a(0);
 	return race_detach(tracer);
+}
+
+static notrace void oops(struct tracer *tracer)
+{
+	*(int *)tracer->ops.private = 0;
+}
+
+static int call_and_die(void *unused)
+{
+	return pt_target_a(0);
+}
+
+/* A task oopses in a callback. Detach gives up on it. */
+int race_death(int unused)
+{
+	struct tracer *tracer = race_attach(pt_target_a, 0, oops);
+	int err = pt_expect(tracer) ?: PTR_ERR_OR_ZERO(kthread_run(call_and_die, NULL, "pt_doomed"));
+
+	while (!err && !test_taint(TAINT_DIE))
+		msleep(20);
+	return err ?: pt_expect(!unregister_ftrace_function(&tracer->ops)) ?:
+	       pt_expect(atomic_read(&tracer->inside) == 1);
 }
 
 /* Retires the trampoline under a sleeping callback, and makes others that could take its place. */

@@ -108,6 +108,11 @@ static int run_scenario(const char *text, const struct kernel_param *param)
 		{ "preempted", race_preempted }, { "interrupts", race_interrupts },
 		{ "spinner", race_spinner }, { "reuse", race_reuse },
 		{ "crowd", race_crowd }, { "spread", race_spread }, { "asleep", race_asleep },
+		{ "grow", race_grow }, { "halves", race_halves }, { "each", race_each },
+		{ "burst", race_burst }, { "fprobe", race_fprobe }, { "death", race_death },
+#ifdef CONFIG_HAVE_ACPI_APEI_NMI
+		{ "nmis", race_nmis },
+#endif
 	};
 	int number = 0, err = -ENOENT;
 	char name[16];
@@ -126,6 +131,20 @@ static int run_scenario(const char *text, const struct kernel_param *param)
 	return err ?: pt_expect(!atomic_read(&late_calls));
 }
 pt_command(run, run_scenario);
+
+/* Beside a scenario, so it leaves that one's tracers alone. */
+static int run_stall(const char *text, const struct kernel_param *param)
+{
+	int seconds;
+
+	if (kstrtoint(text, 10, &seconds))
+		return -EINVAL;
+	kernel_param_unlock(THIS_MODULE);
+	race_stall(seconds);
+	kernel_param_lock(THIS_MODULE);
+	return 0;
+}
+pt_command(stall, run_stall);
 
 MODULE_DESCRIPTION("poketrace test: races around attach and detach");
 MODULE_LICENSE("GPL");

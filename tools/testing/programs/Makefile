@@ -3,14 +3,14 @@
 CFLAGS := -O2 -Wall -Wextra -Wno-unused-parameter -Werror -D_GNU_SOURCE -D__SANE_USERSPACE_TYPES__
 STATIC := reads put peek timeline replay function_event listen workload
 
-all: $(addprefix bin/,$(STATIC) $(if $(filter x86,$(GUEST)),bpf_client))
+all: $(addprefix bin/,$(STATIC) $(if $(filter x86,$(GUEST)),bpf_client bpf_outlive))
 
 bin/replay: ring.c text_copy.c
 bin/replay bin/peek: kcore.c
 bin/listen bin/function_event: ring.c
 bin/replay bin/timeline: symbols.c
 
-bin/bpf_client: bpf_client.c $(wildcard *.h)
+bin/bpf_%: bpf_%.c $(wildcard *.h)
 	@mkdir -p bin
 	$(CC) $(CFLAGS) -o $@ $< -lbpf
 

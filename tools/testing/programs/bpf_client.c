@@ -3,21 +3,20 @@
  * BPF programs that count their calls, loaded through libbpf.
  *
  * bpf_client count KIND FUNCTION COMMAND: prints the calls seen while COMMAND runs.
- *	KIND is fentry, fexit or multi; for multi, FUNCTION is a list with commas.
+ *	KIND is fentry, fexit, multi with a list of functions and commas, or glob.
  * bpf_client time KIND N: times attaching to, and detaching from, the first N
  *	usable functions named on standard input.
  */
-#include <bpf/bpf.h>
-#include <bpf/btf.h>
-#include <bpf/libbpf.h>
+#include <fnmatch.h>
 
-#include "util.h"
+#include "bpf_load.h"
 
 #define MAX_FUNCTIONS 5000
 
 static int counter;
 
-static int load_counter(enum bpf_prog_type type, enum bpf_attach_type attach, int btf_id)
+/* Without a @function, for kprobe.multi. */
+static int load_counter(enum bpf_attach_type attach, const char *function)
 {
 	const struct bpf_insn code[] = {
 		/* r1 = &counter[0] */
@@ -28,22 +27,11 @@ static int load_counter(enum bpf_prog_type type, enum bpf_attach_type attach, in
 		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0, 0, 0, 0 },
 		{ BPF_JMP | BPF_EXIT, 0, 0, 0, 0 },
 	};
-	LIBBPF_OPTS(bpf_prog_load_opts, opts, .expected_attach_type = attach,
-		    .attach_btf_id = btf_id);
+	LIBBPF_OPTS(bpf_prog_load_opts, opts, .expected_attach_type = attach);
+	size_t nr = sizeof(code) / sizeof(*code);
 
-	return bpf_prog_load(type, "counter", "GPL", code, sizeof(code) / sizeof(*code), &opts);
-}
-
-static int load_tracing(enum bpf_attach_type attach, const char *function)
-{
-	static struct btf *btf;
-	int id;
-
-	btf = btf ?: btf__load_vmlinux_btf();
-	if (!btf)
-		err(1, "the kernel's BTF");
-	id = btf__find_by_name_kind(btf, function, BTF_KIND_FUNC);
-	return id < 0 ? id : load_counter(BPF_PROG_TYPE_TRACING, attach, id);
+	return function ? load_for(attach, function, 0, code, nr) :
+			  bpf_prog_load(BPF_PROG_TYPE_KPROBE, "counter", "GPL", code, nr, &opts);
 }
 
 static int attach_multi(int program, const char **functions, int nr)
@@ -54,9 +42,25 @@ static int attach_multi(int program, const char **functions, int nr)
 	return must(bpf_link_create(program, 0, BPF_TRACE_KPROBE_MULTI, &opts));
 }
 
+/* As newer versions of libbpf do, by the addresses that tracefs lists. */
+static int attach_glob(int program, const char *glob)
+{
+	FILE *file = open_text(TRACEFS "available_filter_functions_addrs");
+	static unsigned long addrs[MAX_FUNCTIONS];
+	struct bpf_link_create_opts opts = { .sz = sizeof(opts), .kprobe_multi.addrs = addrs };
+	char name[512];
+	int nr = 0;
+
+	while (nr < MAX_FUNCTIONS && fscanf(file, "%lx %511s%*[^\n]", &addrs[nr], name) == 2)
+		nr += !fnmatch(glob, name, 0);
+	opts.kprobe_multi.cnt = nr;
+	fclose(file);
+	return must(bpf_link_create(program, 0, BPF_TRACE_KPROBE_MULTI, &opts));
+}
+
 static int load_multi(void)
 {
-	return must(load_counter(BPF_PROG_TYPE_KPROBE, BPF_TRACE_KPROBE_MULTI, 0));
+	return must(load_counter(BPF_TRACE_KPROBE_MULTI, NULL));
 }
 
 static void count(const char *kind, char *list, const char *command)
@@ -70,8 +74,10 @@ static void count(const char *kind, char *list, const char *command)
 		functions[nr++] = strsep(&list, ",");
 	if (!strcmp(kind, "multi"))
 		link = attach_multi(load_multi(), functions, nr);
+	else if (!strcmp(kind, "glob"))
+		link = attach_glob(load_multi(), *functions);
 	else
-		link = must(bpf_link_create(must(load_tracing(attach, *functions)), 0, attach, NULL));
+		link = must(bpf_link_create(must(load_counter(attach, *functions)), 0, attach, NULL));
 	expect("the command", system(command), 0);
 	close(link);
 	must(bpf_map_lookup_elem(counter, &key, &calls));
@@ -88,7 +94,7 @@ static void time_links(bool multi, int wanted)
 
 	while (nr < wanted && nr < MAX_FUNCTIONS && scanf("%511s", name) == 1) {
 		functions[nr] = strdup(name);
-		programs[nr] = multi ? 0 : load_tracing(BPF_TRACE_FENTRY, name);
+		programs[nr] = multi ? 0 : load_counter(BPF_TRACE_FENTRY, name);
 		nr += programs[nr] >= 0;
 	}
 	expect("usable functions", nr, wanted);

@@ -2,8 +2,11 @@
 /*
  * listen starts N: with N trampolines alive, starts events in every way there is.
  * listen end COMMAND: expects to hear the end of the one trampoline that COMMAND frees.
+ * listen backlog N COMMAND: with N trampolines, far more than its ring holds, of which
+ *	COMMAND frees one before anything is read.
  * listen nobody: prints how many records an unprivileged user's events get.
  */
+#include <search.h>
 #include <sys/prctl.h>
 
 #include "ring.h"
@@ -99,6 +102,59 @@ static void hear_end(const char *command)
 	expect_heard("the end", &ring, 1, 1, true);
 }
 
+/* A range of addresses is equal to any that it overlaps. */
+static int compare_ranges(const void *a, const void *b)
+{
+	const struct record *left = a, *right = b;
+
+	return left->addr >= right->addr + right->len ? 1 : -(right->addr >= left->addr + left->len);
+}
+
+/* Each trampoline is announced once, and before any other record of it. */
+static void expect_order(const struct records *records, long nr)
+{
+	long symbols = 0, births = 0, changes = 0, deaths = 0;
+	void *announced = NULL;
+
+	for (struct record *at = records->at; at < records->at + records->nr; at++) {
+		if (at->is_symbol && !at->unregisters) {
+			expect("a second announcement",
+			       *(void **)tsearch(at, &announced, compare_ranges) != at, false);
+			symbols++;
+			continue;
+		}
+		at->len = 1;
+		if (!at->is_symbol && tfind(at, &announced, compare_ranges)) {
+			births += !at->old_len;
+			changes += at->old_len && at->new_len;
+			deaths += !at->new_len;
+		}
+	}
+	expect("symbols", symbols, nr);
+	expect("births", births, nr);
+	expect("changes after their birth", changes, 1);
+	expect("deaths after their birth", deaths, 1);
+}
+
+static void hear_backlog(long nr, const char *command)
+{
+	struct perf_event_attr attr = listener_attr();
+	struct records records = {};
+	struct ring ring;
+	size_t seen = 0;
+
+	attr.disabled = 0;
+	ring = open_ring(attr, -1, 0);
+	expect("the command", system(command), 0);
+	await_frees();
+	for (long births = 0; births < nr; usleep(10000)) {
+		drain_ring(&ring, &records);
+		for (; seen < records.nr; seen++)
+			births += !records.at[seen].is_symbol && !records.at[seen].old_len;
+	}
+	expect_order(&records, nr);
+}
+
 static void count_as_nobody(void)
 {
 	struct perf_event_attr attr = listener_attr();
@@ -130,9 +186,11 @@ int main(int argc, char **argv)
 		start_in_every_way(atoi(argv[2]));
 	else if (argc == 3 && !strcmp(argv[1], "end"))
 		hear_end(argv[2]);
+	else if (argc == 4 && !strcmp(argv[1], "backlog"))
+		hear_backlog(atoi(argv[2]), argv[3]);
 	else if (argc == 2 && !strcmp(argv[1], "nobody"))
 		count_as_nobody();
 	else
-		errx(2, "usage: listen starts N | end COMMAND | nobody");
+		errx(2, "usage: listen starts N | end COMMAND | backlog N COMMAND | nobody");
 	return 0;
 }

@@ -2,6 +2,7 @@
 # The hash MMU maps trampolines on demand, inside functions that are traced.
 # arch: powerpc
 # boot: disable_radix
+# full: softmask
 # qemu: -smp 1
 has /proc/cpuinfo 'MMU.*Hash'
 has /proc/cpuinfo POWER9

@@ -14,6 +14,11 @@ programs() {
 		"$(bpf_client count fexit read_zero "bpf_client count fentry read_zero 'reads 12'" | xargs)" \
 		"12 12"
 	is multi "$(bpf_client count multi read_zero,write_null 'reads 13; echo >/dev/null')" 14
+	is "multi, by an alias and in a module" "$(bpf_client count multi pt_target_a,__x64_sys_sync \
+		'sync; echo a 2 >/sys/module/pt_target/parameters/call')" 3
+	is "multi by glob, with addresses hidden" "$(echo 2 >/proc/sys/kernel/kptr_restrict
+		bpf_client count glob 'read_zer?' 'reads 15'
+		echo 0 >/proc/sys/kernel/kptr_restrict)" 15
 
 	is "BPF first" "$(bpf_client count fexit version_proc_show \
 		"$patch_on; cat /proc/version; $patch_off; grep -c Linux /proc/version" | xargs)" \

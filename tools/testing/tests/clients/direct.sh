@@ -18,6 +18,7 @@ calls_directly() {
 	ops "new 2 ipmodify" "filter 2 pt_target_c" "register 2"
 	refused EBUSY $direct/command widen
 	ops "free 2"
+	has "$T/enabled_functions" '^pt_target_a .* \(1\) R   D   M .tramp: .* \(call_direct_funcs\+0x0/'
 	has "$T/enabled_functions" 'direct-->pt_first'
 	echo modify >$direct/command
 	is modified "$(counted)" "0 1 1"

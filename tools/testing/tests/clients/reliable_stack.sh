@@ -3,12 +3,10 @@
 # needs: LIVEPATCH
 load pt_target
 load pt_race
-race asleep &
-await grep -qx Y /sys/module/pt_race/parameters/asleep
+race_in_background asleep
 load pt_livepatch
 await grep -qx 0 /sys/kernel/livepatch/pt_livepatch/transition
 is "still asleep" "$(cat /sys/module/pt_race/parameters/asleep)" Y
 echo 0 >/sys/kernel/livepatch/pt_livepatch/enabled
 await rmmod pt_livepatch 2>/dev/null
-echo N >/sys/module/pt_race/parameters/asleep
-wait $!
+wake_race

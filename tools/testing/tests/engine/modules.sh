@@ -30,7 +30,7 @@ come_and_go() {
 	load pt_late
 	cat "$T/enabled_functions" >enabled
 	rmmod pt_late
-	! load pt_late refuse=1 2>/dev/null || fail "the module was to refuse"
+	load pt_late refuse=1 2>&1 | has - 'No such device or address'
 	echo nop >"$T/current_tracer"
 	echo 1 >"$T/tracing_on"
 	has enabled '^pt_late_work '
@@ -41,6 +41,20 @@ come_and_go() {
 load_ops
 sites=$(state sites)
 replayed come_and_go
+
+# A large filter shares its sites with the one that it was edited from. Both forget a module.
+load pt_late
+ops "new 1" "filter 1 tcp_*" "filter 1 pt_twin" "filter 1 pt_late_work" "register 1"
+large=$(state sites_on_trampolines)
+at_least "a large filter" "$large" 200
+rmmod pt_late
+load pt_late
+ops "filter 1 pt_target_a" "unregister 1" "register 1"
+is "a large filter afterwards" "$(state sites_on_trampolines)" $((large - 1))
+ops "filter 1 !tcp_*"
+is "the rest of it" "$(cut -d ' ' -f 1 "$T/enabled_functions" | sort | xargs)" "pt_target_a pt_twin"
+ops "free 1"
+rmmod pt_late
 
 # Nor does a file that stays open hand its sites to the next module at that address.
 load pt_late

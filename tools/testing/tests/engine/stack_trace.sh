@@ -35,4 +35,4 @@ reads 1
 echo '!read_zero:stacktrace' >>"$T/set_ftrace_filter"
 parent=$(sed -n 's/.* read_zero <-//p' "$T/trace" | head -n 1)
 is "stacks with the caller" "$(count "$T/trace" "=> $parent\$")" 3
-lacks "$T/trace" '=> (function_stack_trace_call|call_)'
+lacks "$T/trace" '=> (function_stack_trace_call|ftrace_pid_func|call_probe)'

@@ -19,6 +19,8 @@ is "probes left" "$(count "$filter" stacktrace)" 2
 calls outer 1
 is stacktrace "$(count "$T/trace" '<stack trace>')" 1
 has "$T/trace" '=> pt_target_call'
+has "$T/trace" '\] \.\.\.\.\. .*<stack trace>'
+lacks "$T/trace" '=> (call_|ftrace_)'
 echo '!*:stacktrace' >"$filter"
 
 event=$T/events/sched/sched_process_fork/enable
@@ -31,6 +33,18 @@ is disable_event "$(cat "$event")" '0*'
 echo '!pt_target_?:enable_event:sched:sched_process_fork' \
 	'!pt_target_c:disable_event:sched:sched_process_fork' >"$filter"
 is "the event afterwards" "$(cat "$event")" 0
+
+# A command stays in sight when its module goes, and can be given to the next one.
+load pt_late
+echo pt_late_work:disable_event:sched:sched_process_fork >"$filter"
+rmmod pt_late
+is "an orphan" "$(cat "$event") $(count "$filter" '^0x[0-9a-f]+:disable_event:')" '0* 1'
+load pt_late
+echo pt_late_work:disable_event:sched:sched_process_fork >"$filter"
+has "$filter" '^pt_late_work .*:disable_event:'
+rmmod pt_late
+echo '!*:disable_event:sched:sched_process_fork' >"$filter"
+is "without the orphan" "$(cat "$event") $(count "$filter" disable_event)" '0 0'
 
 echo pt_target_a:snapshot:1 >"$filter"
 echo marked >"$T/trace_marker"

@@ -20,6 +20,11 @@ rejected EINVAL 0 'Index out of range'
 rejected EINVAL "$(printf '%2000s' '' | tr ' ' x)" 'Word too long'
 rejected EINVAL 'vfs_read [pt_target]' 'No such function in that module'
 rejected EINVAL vfs_read:mod:pt_target 'No such function in that module'
+clone=$(sed -n 's/\.isra\.0$//p' "$T/available_filter_functions" | grep -v '[.]' | head -n 1)
+for word in "$clone" "$clone:traceoff"; do
+	rejected EINVAL "$word" 'The compiler renamed this function'
+	has "$T/error_log" "try: .*$clone\.isra\.0"
+done
 is "the filter" "$(cat "$filter")" read_zero
 
 mkdir "$T/instances/one"

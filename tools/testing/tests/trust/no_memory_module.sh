@@ -16,13 +16,33 @@ until [ "$result" = spared ]; do
 	has "$filter" '^read_zero$'
 done
 
-sites=$(state sites) nth=0 result=
+has_sites() {
+	[ "$(echo pt_late_work | put "$T/stack_trace_filter")" = ok ]
+}
+
+is_whole() {
+	grep -q '^pt_late_work .* (2) .*tramp: ' "$T/enabled_functions"
+}
+
+# With a second instance, the load needs a new chain and a new trampoline.
+mkdir "$T/instances/one"
+echo write_null >"$T/instances/one/set_ftrace_filter"
+echo function >"$T/instances/one/current_tracer"
+sites=$(state sites) nth=0 result='' repairs=0
 until [ "$result" = spared ]; do
 	nth=$((nth + 1))
 	echo read_zero pt_late_work:mod:pt_late >"$filter"
+	echo pt_late_work:mod:pt_late >"$T/instances/one/set_ftrace_filter"
 	result=$(put -m -f $nth /opt/modules/pt_late.ko)
+	# Only a module that got no table of sites stays untraced.
+	if [ -e /sys/module/pt_late ] && has_sites; then
+		is_whole || repairs=$((repairs + 1))
+		await is_whole
+		: >"$T/trace"
+		rmmod pt_late
+		is "the call from exit, allocation $nth" "$(count "$T/trace" ' <-')" 1
+	fi
 	[ ! -e /sys/module/pt_late ] || rmmod pt_late
 	is "after allocation $nth" "$(state sites) $(count "$T/enabled_functions" '^[a-z]')" "$sites 1"
 done
-at_least "allocations tried" $nth 10
-has "$T/trace" ' <-'
+at_least "loads that needed a repair" $repairs 3

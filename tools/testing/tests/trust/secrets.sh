@@ -1,19 +1,26 @@
 # SPDX-License-Identifier: GPL-2.0
-# Addresses follow kptr_restrict; permissions and lockdown apply as on stock.
+# poketrace_state follows kptr_restrict; permissions and lockdown apply as on stock.
 # boot: lsm=lockdown
 echo read_zero >"$T/set_ftrace_filter"
 echo function >"$T/current_tracer"
-cat "$T/poketrace_state" "$T/enabled_functions" "$T/available_filter_functions_addrs" >open
-has open '^(ffff|c00)[0-9a-f]+ read_zero$'
+has "$T/poketrace_state" '^trampoline: (ffff|c00)'
 echo 2 >/proc/sys/kernel/kptr_restrict
-cat "$T/poketrace_state" "$T/enabled_functions" "$T/available_filter_functions_addrs" >hidden
-lacks hidden '(ffff|c00)[0-9a-f]{12}'
+has "$T/poketrace_state" '^trampoline: 0{16} '
+lacks "$T/poketrace_state" '(ffff|c00)[0-9a-f]{12}'
+# libbpf needs these, and stock gives them.
+has "$T/available_filter_functions_addrs" '^(ffff|c00)[0-9a-f]+ read_zero$'
 is "modes" "$(stat -c %a "$T/poketrace_state" "$T/set_ftrace_filter" | xargs)" "440 640"
-echo nop >"$T/current_tracer"
 
-echo confidentiality >/sys/kernel/security/lockdown
-for file in poketrace_state available_filter_functions set_ftrace_filter set_graph_function \
-	set_ftrace_pid; do
-	! cat "$T/$file" >/dev/null 2>&1 || fail "$file opens under lockdown"
+files="poketrace_state available_filter_functions available_filter_functions_addrs
+	set_ftrace_filter set_graph_function set_ftrace_pid"
+for file in $files; do
+	head -n 1 "$T/$file" >/dev/null
 done
-cat "$T/enabled_functions"
+echo confidentiality >/sys/kernel/security/lockdown
+for file in $files; do
+	# Stock's filter file answers a refusal with ENODEV.
+	error='Operation not permitted'
+	[ "$file" != set_ftrace_filter ] || error='No such device'
+	head -n 1 "$T/$file" 2>&1 | has - "$error"
+done
+has "$T/enabled_functions" '^read_zero '

@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Boots stock and poketrace, and compares each file that the engine owns, field by field."""
+
+import difflib
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import graft
+
+from .guest import Job, Machine, run_jobs
+from .kernel import ENGINES, Kernel
+from .options import Options
+from .payload import payload
+from .report import Report
+from .rootfs import guest_root
+from .steps import CACHE, StepError
+
+Sections = dict[str, str]
+
+# What two builds, or two boots, of one engine differ in.
+NOISE = [
+    (r"(ffff|c00)[0-9a-f]{12,13}\b", "ADDRESS"),
+    (r"/0x[0-9a-f]+", "/SIZE"),
+    (r"bpf_trampoline_\d+", "bpf_trampoline_KEY"),
+    (r" *\d+\.\d+( us *|:)", r" TIME"),
+]
+# Each difference that is meant, and that clients.rst gives: sections, a pattern, its stand-in.
+MEANT = [
+    # The callbacks that follow: stock names the one function that its trampoline calls.
+    (r"(enabled|touched)_functions", r" ->.*", ""),
+    # Stock has no trampoline on powerpc, nor for a site with two ops.
+    (r"^(powerpc .*|x86 two ops.*): enabled_functions", r"\ttramp: .*", ""),
+    # Stock's is its own entry code, and ours is the direct target.
+    (r"fentry", r"tramp: \S+", "tramp: ADDRESS"),
+    (r"available_filter_functions$", r"__ftrace_invalid_address___\d+.*\n", ""),
+    # Stock on powerpc counts its own list function in the preempt depth.
+    (r"^powerpc command stacktrace: trace", r"^\.\.\.1\.", "....."),
+    # The tables of sites are smaller.
+    (r"dyn_ftrace_total_info", r"\d+", "N"),
+]
+
+
+def show_files(kernel: Kernel) -> Sections:
+    job = Job(f"{kernel}/show-files", "/opt/guest/show-files")
+    [outcome] = run_jobs(Machine(kernel, payload(kernel)), [job], CACHE / "run" / f"{kernel}-files")
+    if not outcome.passed:
+        raise StepError(f"{job.name}:\n{outcome.log}")
+    parts = re.split(r"^== (.*)\n", outcome.output, flags=re.M)
+    return {f"{kernel.arch} {title}": text for title, text in zip(parts[1::2], parts[2::2])}
+
+
+def hooks_own(name: str) -> bool:
+    """Whether a hook adds or changes the function."""
+    return any(re.search(rf"\b{name.split()[0]}\b", hook) for hook in graft.own_hooks().values())
+
+
+def comparable(title: str, text: str) -> list[str]:
+    for sections, pattern, stand_in in [("", *rule) for rule in NOISE] + MEANT:
+        if re.search(sections, title):
+            text = re.sub(pattern, stand_in, text)
+    if not title.endswith("available_filter_functions"):
+        return text.splitlines()
+    # The hooks move functions, and change which the compiler clones. And on powerpc, stock
+    # repeats a short function's name for an overridden weak one that follows it.
+    return sorted(set(re.sub(r"\.\S+", "", text).splitlines()))
+
+
+def differences(title: str, stock: str, ours: str) -> list[str]:
+    lines = difflib.unified_diff(comparable(title, stock), comparable(title, ours), n=0)
+    found = [line for line in list(lines)[2:] if not line.startswith("@@")]
+    if title.endswith("available_filter_functions"):
+        found = [line for line in found if not hooks_own(line[1:])]
+    return [f"{title} (-stock, +poketrace):", *found] if found else []
+
+
+def run(options: Options, report: Report) -> None:
+    for arch in options.arches:
+        name = f"{arch}/compare"
+        if not options.wants(name):
+            continue
+        guest_root(arch)
+        kernels = [Kernel(arch, engine) for engine in ENGINES]
+        for kernel in kernels:
+            payload(kernel)
+        with ThreadPoolExecutor() as pool:
+            ours, stock = pool.map(show_files, kernels)
+        found = [line for title in stock | ours
+                 for line in differences(title, stock.get(title, ""), ours.get(title, ""))]
+        report.add(name, bool(stock) and not found, "\n".join(found))
