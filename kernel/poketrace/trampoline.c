@@ -223,7 +223,8 @@ static void poll_occupied(struct work_struct *work)
 
 	poll_delay = min_t(unsigned long, 2 * poll_delay, LONGEST_POLL);
 	/* A task that died in a callback never leaves. Look again when the next one is retired. */
-	if (!llist_empty(&occupied) && !(test_taint(TAINT_DIE) && poll_delay > LAST_POLL_AFTER_OOPS))
+	if (!llist_empty(&occupied) &&
+	    !(test_taint(TAINT_DIE) && poll_delay > LAST_POLL_AFTER_OOPS))
 		queue_delayed_work(system_unbound_wq, &poll_work, poll_delay);
 }
 

@@ -71,8 +71,10 @@ static bool take_selected(struct cursor *pair, unsigned long ip)
 static int walk_difference(struct poketrace_transaction *tx, visit_t visit)
 {
 	struct cursor sets[] = {
-		{ poketrace_cursor_on(tx->from.filter) }, { poketrace_cursor_on(tx->from.excluded) },
-		{ poketrace_cursor_on(tx->to.filter) }, { poketrace_cursor_on(tx->to.excluded) },
+		{ poketrace_cursor_on(tx->from.filter) },
+		{ poketrace_cursor_on(tx->from.excluded) },
+		{ poketrace_cursor_on(tx->to.filter) },
+		{ poketrace_cursor_on(tx->to.excluded) },
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(sets); i++)
@@ -223,7 +225,8 @@ int poketrace_check(struct poketrace_transaction *tx)
 	int err;
 
 	list_for_each_entry(client, &tx->plan.clients, plan_link)
-		tx->redirects |= !!(client->flags & (FTRACE_OPS_FL_IPMODIFY | FTRACE_OPS_FL_DIRECT));
+		if (client->flags & (FTRACE_OPS_FL_IPMODIFY | FTRACE_OPS_FL_DIRECT))
+			tx->redirects = true;
 	err = walk(tx, check_site);
 	if (err || tx->gains_site || !tx->misses_site)
 		return err;

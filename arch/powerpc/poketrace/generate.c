@@ -222,7 +222,8 @@ static void emit_stubs(struct emitter *e)
 
 	image->arch.stubs = e->len * sizeof(u32);
 	for (unsigned int i = 0; i < image->nr_calls; i++) {
-		size_t funcs = literals_of(&image->calls[i]) + offsetof(struct member_literals, funcs);
+		size_t funcs = literals_of(&image->calls[i]) +
+			       offsetof(struct member_literals, funcs);
 
 		for (int state = 0; state < NR_FUNCS; state++) {
 			emit(e, load_literal(image, _R12, funcs + state * sizeof(long)));

@@ -171,7 +171,8 @@ bool poketrace_arch_has_room(unsigned long ip, struct module *mod)
 	struct pool *pool = find_pool(mod) ?: create_pool(mod);
 	int slot = pool ? free_slot(pool) : -1;
 
-	return !pool || (slot >= 0 && poketrace_arch_reaches(ip, pool->start + slot * VENEER_BYTES));
+	return !pool ||
+	       (slot >= 0 && poketrace_arch_reaches(ip, pool->start + slot * VENEER_BYTES));
 }
 
 static unsigned long create_veneer(struct poketrace_image *image, struct module *mod)

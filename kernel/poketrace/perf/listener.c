@@ -94,7 +94,8 @@ static bool announce(struct listener *listener)
 	/* If it starts again, it is told of all afresh. */
 	if (!ring_in_use(listener->event))
 		poketrace_backlog_drop(backlog);
-	while (backlog->next && poketrace_ring_has_room(listener->event, backlog->next->image->size)) {
+	while (backlog->next &&
+	       poketrace_ring_has_room(listener->event, backlog->next->image->size)) {
 		poketrace_backlog_tell_next(backlog);
 		progress = true;
 		cond_resched();

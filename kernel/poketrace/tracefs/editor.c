@@ -39,7 +39,7 @@ static const char * const causes[] = {
 	[CAUSE_TOO_MANY_DEFERRED]	= "Too many patterns wait for modules",
 	[CAUSE_NO_MEMORY]		= "Out of memory",
 	[CAUSE_NOT_APPLIED]		= "The new filter could not be applied; the old one stays",
-	[CAUSE_SET_ASIDE]		= "Another patcher holds these functions; the old filter stays",
+	[CAUSE_SET_ASIDE]		= "Another patcher holds them all; the old filter stays",
 };
 
 static void log_error(struct poketrace_editor *editor, const char *word, u8 cause, u16 column)

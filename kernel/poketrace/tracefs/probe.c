@@ -141,7 +141,8 @@ static int move_ops(struct probe *probe, const struct poketrace_ips *sites, bool
 	struct poketrace_draft draft;
 	int err;
 
-	err = poketrace_draft_from(&draft, &probe->ops, false) ?: poketrace_ips_copy(&change, sites);
+	err = poketrace_draft_from(&draft, &probe->ops, false) ?:
+	      poketrace_ips_copy(&change, sites);
 	if (!err && remove)
 		poketrace_draft_remove(&draft, &change);
 	else if (!err)

@@ -28,15 +28,18 @@ def checkpatch(*args: str | Path) -> Command:
             "--terse", "--show-types", *args]
 
 
+def findings(log: str) -> list[str]:
+    return [line for line in log.splitlines() if "WARNING:" in line or "ERROR:" in line]
+
+
 def check_c() -> Verdict:
     files = [path for path in own_files() if path.suffix in (".c", ".h", ".S")]
     # Before the threads start: the first use of the source tree unpacks it.
     commands = [checkpatch("--file", *files[start::JOBS]) for start in range(JOBS)]
     with ThreadPoolExecutor(JOBS) as pool:
         results = list(pool.map(capture, commands))
-    findings = [line for _, log in results for line in log.splitlines()
-                if "WARNING:" in line or "ERROR:" in line]
-    return all(ok for ok, _ in results), "\n".join(findings)
+    found = [line for _, log in results for line in findings(log)]
+    return all(ok for ok, _ in results), "\n".join(found)
 
 
 def check_shell() -> Verdict:

@@ -10,7 +10,7 @@ from pathlib import Path
 import graft
 
 from .kernel import grafted_source
-from .lint import checkpatch
+from .lint import checkpatch, findings
 from .options import Options
 from .report import Report
 from .steps import CACHE, PROJECT, StepError, capture, fresh_folder, say
@@ -165,7 +165,8 @@ def test_series() -> None:
     (grafted / graft.RECEIPT).unlink()
     expect(snapshot(applied) == snapshot(grafted), "the series and a graft differ")
     # Signing off, and the entry in MAINTAINERS, are for whoever submits the series.
-    expect(*capture(checkpatch("--no-signoff", "--ignore=FILE_PATH_CHANGES", *patches)))
+    ok, log = capture(checkpatch("--no-signoff", "--ignore=FILE_PATH_CHANGES", *patches))
+    expect(ok, "\n".join(findings(log)))
 
 
 def test_tarball() -> None:
