@@ -33,6 +33,8 @@ MEANT = [
     # Stock's is its own entry code, and ours is the direct target.
     (r"fentry", r"tramp: \S+", "tramp: ADDRESS"),
     (r"available_filter_functions$", r"__ftrace_invalid_address___\d+.*\n", ""),
+    # With the ORC hook it no longer calls itself, and the compiler inlines it everywhere.
+    (r"^x86 .*available_filter_functions$", r"(?m)^orc_find\b.*\n", ""),
     # Stock on powerpc counts its own list function in the preempt depth.
     (r"^powerpc command stacktrace: trace", r"^\.\.\.1\.", "....."),
     # The tables of sites are smaller.
