@@ -109,21 +109,25 @@ static long nr_sleeps(void)
 	return nr;
 }
 
-static void detach_asleep(void)
+/* Detaches the first @nr_early of the three programs while the task sleeps. */
+static void detach_asleep(int nr_early)
 {
 	void *page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, must(open("/proc/pt_hold", O_RDONLY)), 0);
+	long earlier_sleeps = nr_sleeps();
 	int links[3];
 	pid_t caller;
 
 	for (int i = 0; i < 3; i++)
 		links[i] = i ? attach(SLEEPABLE, page) : attach(FENTRY, NULL);
 	caller = start_caller(false);
-	while (!nr_sleeps())
+	while (nr_sleeps() == earlier_sleeps)
 		usleep(10000);
-	for (int i = 0; i < 3; i++)
+	for (int i = 0; i < nr_early; i++)
 		close(links[i]);
 	await_child(caller);
-	expect("sleeps", nr_sleeps(), 2);
+	for (int i = nr_early; i < 3; i++)
+		close(links[i]);
+	expect("sleeps", nr_sleeps() - earlier_sleeps, 2);
 }
 
 int main(int argc, char **argv)
@@ -134,7 +138,9 @@ int main(int argc, char **argv)
 		for (size_t i = 0; i < 2 * NR_KINDS; i++)
 			detach_preempted(&kinds[i / 2], i % 2);
 	} else if (argc == 2 && !strcmp(argv[1], "asleep")) {
-		detach_asleep();
+		/* Alone, since the waits of further detaches would hide a missing one. */
+		detach_asleep(1);
+		detach_asleep(3);
 	} else if (argc == 3 && !strcmp(argv[1], "loop")) {
 		int program = must(load_for(BPF_TRACE_FENTRY, SYSCALL, 0, (const struct bpf_insn[]) {
 			{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0, 0, 0, 0 },

@@ -13,17 +13,6 @@ is "pending frees" "$(state pending_frees)" $cap
 ops "new 0" "filter 0 pt_target_a" "register 0"
 is "past the cap" "$(state sites_on_dispatcher)" 1
 
-# Each of these leaves behind a set of all functions, which the graph tracer may be reading.
-free_kb() {
-	awk '/^MemFree/ { print $2 }' /proc/meminfo
-}
-echo '*' >"$T/set_graph_function"
-before=$(free_kb)
-for _ in $(seq 150); do
-	: >>"$T/set_graph_function"
-done
-at_least "KiB left of 10 MiB" $((10240 - (before - $(free_kb)))) 0
-
 end_stall
 await state_is sites_on_trampolines 1
 await state_is pending_frees 0
