@@ -109,6 +109,18 @@ static long nr_sleeps(void)
 	return nr;
 }
 
+static int nr_images(void)
+{
+	FILE *file = open_text("/proc/kallsyms");
+	char line[1024];
+	int nr = 0;
+
+	while (fgets(line, sizeof(line), file))
+		nr += strstr(line, " bpf_trampoline_") && strstr(line, "[bpf]");
+	fclose(file);
+	return nr;
+}
+
 /* Detaches the first @nr_early of the three programs while the task sleeps. */
 static void detach_asleep(int nr_early)
 {
@@ -119,6 +131,9 @@ static void detach_asleep(int nr_early)
 
 	for (int i = 0; i < 3; i++)
 		links[i] = i ? attach(SLEEPABLE, page) : attach(FENTRY, NULL);
+	/* The waits for the images that attaching replaced would hide a missing one. */
+	while (nr_images() > 1)
+		usleep(100000);
 	caller = start_caller(false);
 	while (nr_sleeps() == earlier_sleeps)
 		usleep(10000);
@@ -138,7 +153,7 @@ int main(int argc, char **argv)
 		for (size_t i = 0; i < 2 * NR_KINDS; i++)
 			detach_preempted(&kinds[i / 2], i % 2);
 	} else if (argc == 2 && !strcmp(argv[1], "asleep")) {
-		/* Alone, since the waits of further detaches would hide a missing one. */
+		/* First one alone: the waits of further detaches would make up for its own. */
 		detach_asleep(1);
 		detach_asleep(3);
 	} else if (argc == 3 && !strcmp(argv[1], "loop")) {
