@@ -38,7 +38,7 @@ class Receipt:
 
 def own_files() -> dict[str, Path]:
     """Each new file of a grafted tree, and where it comes from."""
-    files = {}
+    files = {"kernel/poketrace/Kconfig": PROJECT / "Kconfig"}
     for top in "include", "kernel", "arch", "Documentation":
         prefix = "Documentation/trace/poketrace" if top == "Documentation" else top
         for path in sorted((PROJECT / top).rglob("*")):

@@ -74,7 +74,7 @@ static inline void poketrace_bpf_limit_held(void) { }
 
 #if defined(CONFIG_POKETRACE) && defined(CONFIG_PERF_EVENTS)
 
-/* kernel/events/core.c */
+/* kernel/events/core.c. With no @event, each does what its namesake without _to does. */
 void perf_event_ksymbol_to(struct perf_event *event, u16 ksym_type, u64 addr,
 			   u32 len, bool unregister, const char *sym);
 void perf_event_text_poke_to(struct perf_event *event, const void *addr,
@@ -84,8 +84,8 @@ void perf_event_text_poke_to(struct perf_event *event, const void *addr,
 /* The ftrace:function event. */
 int poketrace_perf_set_filter(struct perf_event *event, int err);
 long poketrace_perf_after_ioctl(struct file *file, unsigned int cmd, unsigned long arg, long ret);
-void poketrace_perf_settle(void);
-void poketrace_perf_settle_later(void);
+void poketrace_perf_update_sites(void);
+void poketrace_perf_update_sites_later(void);
 
 /* Telling a recording about trampolines older than itself. */
 int poketrace_perf_open(struct perf_event *event);
@@ -106,8 +106,8 @@ static inline long poketrace_perf_after_ioctl(struct file *file, unsigned int cm
 	return ret;
 }
 
-static inline void poketrace_perf_settle(void) { }
-static inline void poketrace_perf_settle_later(void) { }
+static inline void poketrace_perf_update_sites(void) { }
+static inline void poketrace_perf_update_sites_later(void) { }
 static inline int poketrace_perf_open(struct perf_event *event) { return 0; }
 static inline void poketrace_perf_free(struct perf_event *event) { }
 static inline void poketrace_perf_start_begin(struct perf_event *event) { }

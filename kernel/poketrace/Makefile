@@ -2,23 +2,39 @@
 
 # The engine must not trace itself.
 ccflags-remove-y += $(CC_FLAGS_FTRACE)
-ccflags-y += -I$(srctree)/kernel/trace
+ccflags-y += -I$(srctree)/kernel/trace -I$(srctree)/kernel
 KCSAN_SANITIZE := n
 
-# Sites and sets of sites
-obj-y += site.o symbol.o filter.o draft.o match.o deferred.o lookup.o
-# From a change to patched text
-obj-y += transaction.o plan.o chain.o route.o repair.o
-# Trampolines
-obj-y += trampoline.o pool.o journal.o kallsyms.o
-# The call path, and waiting for it
-obj-y += client.o dispatch.o peek.o counts.o drain.o reclaim.o
-# The ftrace API
-obj-y += ops.o selection.o set_filter.o subops.o control.o load.o boot.o
-obj-$(CONFIG_FUNCTION_GRAPH_TRACER) += graph_filter.o
-obj-$(CONFIG_DYNAMIC_FTRACE_WITH_DIRECT_CALLS) += direct.o negotiate.o
-obj-$(CONFIG_MODULES) += init_names.o
+# Each folder is a layer, and uses only those that come before it here.
 
-obj-y += tracefs/
-obj-$(CONFIG_PERF_EVENTS) += perf/
-obj-$(CONFIG_POKETRACE_KUNIT_TEST) += plan_test.o
+# The lock, and waiting for readers that do not take it
+obj-y += sync/lock.o sync/peek.o sync/deferred_free.o
+
+# The patchable calls, and their names
+obj-y += sites/site.o sites/names.o
+
+# Sets of sites
+obj-y += filter/waiting.o filter/filter.o filter/draft.o filter/match.o
+
+# Who is to be called on each site
+obj-y += plan/client.o plan/chain.o plan/plan.o
+obj-$(CONFIG_POKETRACE_KUNIT_TEST) += plan/plan_test.o
+
+# The code that makes those calls
+obj-y += code/pool.o code/trampoline.o code/dispatch.o code/drain.o
+obj-$(CONFIG_PERF_EVENTS) += code/record.o code/journal.o
+
+# One change, from its check to the patched bytes
+obj-y += update/route.o update/walk.o update/transaction.o update/selection.o
+obj-$(CONFIG_DYNAMIC_FTRACE_WITH_DIRECT_CALLS) += update/negotiate.o
+
+# The functions of <linux/ftrace.h>
+obj-y += api/ops.o api/filters.o api/subops.o api/lookup.o api/kallsyms.o
+obj-y += api/load.o api/control.o api/boot.o
+obj-$(CONFIG_DYNAMIC_FTRACE_WITH_DIRECT_CALLS) += api/direct.o
+
+# What users see. Neither uses the other.
+obj-y += tracefs/words.o tracefs/editor.o tracefs/filter_file.o
+obj-y += tracefs/command.o tracefs/probe.o tracefs/mapper.o
+obj-y += tracefs/function_lists.o tracefs/state.o tracefs/instance.o
+obj-$(CONFIG_PERF_EVENTS) += perf/function_event.o perf/announce.o

@@ -39,7 +39,10 @@ struct veneer {
 	unsigned int slot;
 };
 
-/* The slots of the kernel, or of one module. Under ftrace_lock. */
+/*
+ * The slots of the kernel, or of one module. Under ftrace_lock. gen_pool will not do:
+ * poketrace_arch_has_room() has to know which slot comes next without taking it.
+ */
 struct pool {
 	struct list_head link;
 	struct module *mod;

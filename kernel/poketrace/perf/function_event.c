@@ -1,20 +1,46 @@
 // SPDX-License-Identifier: GPL-2.0
-/* perf's ftrace:function event: its callback, its filter, and its part in a context switch. */
+/*
+ * perf's ftrace:function event. Its sites are patched exactly while it, or one of its
+ * inheritors, is enabled. perf changes that state under locks that patching cannot nest
+ * in, so hooks have the sites updated afterwards, before the system call returns.
+ */
+#include <linux/irq_work.h>
+#include <linux/perf_event.h>
 #include <linux/poketrace.h>
 #include <linux/slab.h>
 
-#include "../ops.h"
-#include "../selection.h"
-#include "function_event.h"
+#include "../api/ops.h"
+#include "../update/selection.h"
+#include "trace.h"
 
 /* perf wants the raw sample and its 32-bit length to fill whole 64-bit words. */
 #define SAMPLE_SIZE	(ALIGN(sizeof(struct ftrace_entry) + sizeof(u32), 8) - sizeof(u32))
+
+/**
+ * struct function_event - an opened ftrace:function event and its inheritors
+ * @ops: registered from open to close, and parked while none of them is enabled
+ * @event: the one that the user opened
+ * @scheduled: those that run on each CPU
+ * @link: in the list of all
+ * @attached: the ops is on all of its sites
+ */
+struct function_event {
+	struct ftrace_ops ops;
+	struct perf_event *event;
+	struct hlist_head __percpu *scheduled;
+	struct list_head link;
+	bool attached;
+};
+
+/* Inside event_mutex; outside an event's child_mutex and ftrace_lock. */
+static DEFINE_MUTEX(functions_lock);
+static LIST_HEAD(functions);
 
 /* The gate is open while this is not zero. */
 static DEFINE_PER_CPU(unsigned int, nr_scheduled);
 
 /* An event's own ftrace_ops is never registered. It holds this, and a filter being set. */
-static struct poketrace_function_event *function_of(const struct perf_event *event)
+static struct function_event *function_of(const struct perf_event *event)
 {
 	return (event->parent ?: event)->ftrace_ops.private;
 }
@@ -38,7 +64,7 @@ static __always_inline void submit(unsigned long ip, unsigned long parent_ip,
 static void perf_function_call(unsigned long ip, unsigned long parent_ip,
 			       struct ftrace_ops *ops, struct ftrace_regs *fregs)
 {
-	struct poketrace_function_event *function = ops->private;
+	struct function_event *function = ops->private;
 	int recursion = ftrace_test_recursion_trylock(ip, parent_ip);
 	struct hlist_head *events;
 
@@ -53,7 +79,7 @@ static void perf_function_call(unsigned long ip, unsigned long parent_ip,
 
 static int open_function(struct perf_event *event)
 {
-	struct poketrace_function_event *function = kzalloc(sizeof(*function), GFP_KERNEL);
+	struct function_event *function = kzalloc(sizeof(*function), GFP_KERNEL);
 	int err = -ENOMEM;
 
 	if (!function)
@@ -73,16 +99,18 @@ static int open_function(struct perf_event *event)
 		return err;
 	}
 	event->ftrace_ops.private = function;
-	poketrace_settle_add(function);
+	scoped_guard(mutex, &functions_lock)
+		list_add(&function->link, &functions);
 	return 0;
 }
 
 /* Inheritors hold a reference on the event, so they have all stopped. */
 static void close_function(struct perf_event *event)
 {
-	struct poketrace_function_event *function = function_of(event);
+	struct function_event *function = function_of(event);
 
-	poketrace_settle_remove(function);
+	scoped_guard(mutex, &functions_lock)
+		list_del(&function->link);
 	unregister_ftrace_function(&function->ops);
 	ftrace_free_filter(&function->ops);
 	ftrace_free_filter(&event->ftrace_ops);
@@ -92,14 +120,14 @@ static void close_function(struct perf_event *event)
 
 static void schedule_in(struct perf_event *event)
 {
-	struct poketrace_function_event *function = function_of(event);
+	struct function_event *function = function_of(event);
 
 	hlist_add_head_rcu(&event->hlist_entry, this_cpu_ptr(function->scheduled));
 	if (__this_cpu_inc_return(nr_scheduled) == 1)
 		poketrace_arch_set_gate(true);
 	/* For ways to start that have no hook, such as closing a disabled group leader. */
 	if (!READ_ONCE(function->attached))
-		poketrace_perf_settle_later();
+		poketrace_perf_update_sites_later();
 }
 
 static void schedule_out(struct perf_event *event)
@@ -146,4 +174,101 @@ int poketrace_perf_set_filter(struct perf_event *event, int err)
 	if (err)
 		poketrace_select(draft, poketrace_selection_of(live->func_hash));
 	return err;
+}
+
+static bool can_run(struct perf_event *event)
+{
+	/* Events, and so leaders, are freed by RCU. */
+	guard(rcu)();
+	return READ_ONCE(event->attach_state) & PERF_ATTACH_CONTEXT &&
+	       READ_ONCE(event->state) > PERF_EVENT_STATE_OFF &&
+	       READ_ONCE(READ_ONCE(event->group_leader)->state) > PERF_EVENT_STATE_OFF;
+}
+
+static bool family_can_run(struct perf_event *event)
+{
+	struct perf_event *child;
+
+	if (can_run(event))
+		return true;
+	guard(mutex)(&event->child_mutex);
+	list_for_each_entry(child, &event->child_list, child_list) {
+		if (can_run(child))
+			return true;
+	}
+	return false;
+}
+
+static int update_sites(struct function_event *function)
+{
+	bool wanted = family_can_run(function->event);
+	int err;
+
+	if (wanted == function->attached)
+		return 0;
+
+	guard(mutex)(&ftrace_lock);
+	WRITE_ONCE(function->attached, false);
+	err = poketrace_set_parked(&function->ops, !wanted);
+	WRITE_ONCE(function->attached, wanted && !err);
+	return err;
+}
+
+/* Returns the error, if any, of an event in the group of @member. */
+static int update_all(const struct perf_event *member)
+{
+	struct function_event *function;
+	int result = 0;
+
+	if (list_empty(&functions))
+		return 0;
+
+	guard(mutex)(&functions_lock);
+	list_for_each_entry(function, &functions, link) {
+		int err = update_sites(function);
+
+		if (err && member &&
+		    READ_ONCE(member->group_leader) == READ_ONCE(function->event->group_leader))
+			result = err;
+		else if (err)
+			pr_warn_ratelimited("poketrace: a perf function event cannot start: %pe\n",
+					    ERR_PTR(err));
+	}
+	return result;
+}
+
+void poketrace_perf_update_sites(void)
+{
+	update_all(NULL);
+}
+
+/* An enable that cannot attach is taken back, from the same events. */
+long poketrace_perf_after_ioctl(struct file *file, unsigned int cmd, unsigned long arg, long ret)
+{
+	bool enables = cmd == PERF_EVENT_IOC_ENABLE || cmd == PERF_EVENT_IOC_REFRESH;
+	int err = ret ? 0 : update_all(enables ? file->private_data : NULL);
+
+	if (err)
+		file->f_op->unlocked_ioctl(file, PERF_EVENT_IOC_DISABLE,
+					   cmd == PERF_EVENT_IOC_ENABLE ? arg : 0);
+	return err ?: ret;
+}
+
+static void update_worker(struct work_struct *work)
+{
+	poketrace_perf_update_sites();
+}
+static DECLARE_WORK(update_work, update_worker);
+
+static void queue_update(struct irq_work *work)
+{
+	queue_work(system_unbound_wq, &update_work);
+}
+static DEFINE_IRQ_WORK(update_irq_work, queue_update);
+
+/* For callers that hold scheduler or context locks, and so cannot wake a worker. */
+void poketrace_perf_update_sites_later(void)
+{
+	if (!list_empty(&functions))
+		irq_work_queue(&update_irq_work);
 }

@@ -4,10 +4,9 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "../deferred.h"
-#include "../graph_filter.h"
-#include "../match.h"
-#include "../selection.h"
+#include "../api/filters.h"
+#include "../filter/match.h"
+#include "../update/selection.h"
 #include "command.h"
 #include "editor.h"
 
@@ -19,7 +18,7 @@ enum cause {
 	CAUSE_TOO_LONG,
 	CAUSE_NOT_IN_MODULE,
 	CAUSE_NOT_IN_SET,
-	CAUSE_TOO_MANY_DEFERRED,
+	CAUSE_TOO_MANY_WAITING,
 	CAUSE_NO_MEMORY,
 	CAUSE_NOT_APPLIED,
 	CAUSE_SET_ASIDE,
@@ -36,7 +35,7 @@ static const char * const causes[] = {
 	[CAUSE_TOO_LONG]		= "Word too long",
 	[CAUSE_NOT_IN_MODULE]		= "No such function in that module",
 	[CAUSE_NOT_IN_SET]		= "Function is not in the set",
-	[CAUSE_TOO_MANY_DEFERRED]	= "Too many patterns wait for modules",
+	[CAUSE_TOO_MANY_WAITING]	= "Too many patterns wait for modules",
 	[CAUSE_NO_MEMORY]		= "Out of memory",
 	[CAUSE_NOT_APPLIED]		= "The new filter could not be applied; the old one stays",
 	[CAUSE_SET_ASIDE]		= "Another patcher holds them all; the old filter stays",
@@ -71,7 +70,7 @@ static bool suggest_clones(struct poketrace_editor *editor, const char *function
 static int edit(struct poketrace_editor *editor, const char *function, const char *module)
 {
 	guard(mutex)(&ftrace_lock);
-	editor->was_bereft = editor->draft.bereft;
+	editor->empty_meant_none = editor->draft.empty_means_none;
 	return poketrace_draft_edit(&editor->draft, function, module, &editor->changed);
 }
 
@@ -99,7 +98,7 @@ static int narrow_last(struct poketrace_editor *editor, const char *module)
 		err = poketrace_draft_add(&editor->draft, &editor->changed);
 	else
 		poketrace_draft_remove(&editor->draft, &editor->changed);
-	editor->draft.bereft = editor->was_bereft;
+	editor->draft.empty_means_none = editor->empty_meant_none;
 
 	err = err ?: edit(editor, editor->last, module);
 	if (err) {
@@ -115,10 +114,10 @@ static int apply_mod(struct poketrace_editor *editor, const struct poketrace_wor
 	int err = edit(editor, word->function, word->params);
 
 	if (err == -EINVAL && word->params)
-		err = poketrace_defer(&editor->draft, word->function, word->params);
+		err = poketrace_match_later(&editor->draft, word->function, word->params);
 	if (!err || (err == -EINVAL && suggest_clones(editor, word->function, word->params)))
 		return err;
-	return reject(editor, err, err == -ENOSPC ? CAUSE_TOO_MANY_DEFERRED : CAUSE_NOT_IN_MODULE,
+	return reject(editor, err, err == -ENOSPC ? CAUSE_TOO_MANY_WAITING : CAUSE_NOT_IN_MODULE,
 		      NULL);
 }
 
@@ -199,7 +198,7 @@ void poketrace_editor_publish(struct poketrace_editor *editor)
 
 	err = poketrace_edit_filters(editor->ops, publish, editor);
 	if (editor->is_graph)
-		poketrace_limit_buried();
+		poketrace_throttle_frees();
 	if (err)
 		log_error(editor, "close", err == -EIO ? CAUSE_SET_ASIDE : CAUSE_NOT_APPLIED, 0);
 }

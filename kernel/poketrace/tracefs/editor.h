@@ -2,7 +2,7 @@
 #ifndef _POKETRACE_TRACEFS_EDITOR_H
 #define _POKETRACE_TRACEFS_EDITOR_H
 
-#include "../draft.h"
+#include "../filter/draft.h"
 #include "words.h"
 
 /**
@@ -18,7 +18,7 @@
  * @word: the word at hand, cut into its parts
  * @last: the function that came just before it, if any
  * @changed: what that one added or removed, for a "[module]" to take back
- * @was_bereft: the draft's flag before that
+ * @empty_meant_none: the draft's @empty_means_none before that
  * @line: the one that a reader is at
  */
 struct poketrace_editor {
@@ -33,7 +33,7 @@ struct poketrace_editor {
 	char word[POKETRACE_MAX_WORD + 1];
 	char last[POKETRACE_MAX_WORD + 1];
 	struct poketrace_ips changed;
-	bool was_bereft;
+	bool empty_meant_none;
 	loff_t line;
 };
 

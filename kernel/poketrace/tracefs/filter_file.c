@@ -2,14 +2,14 @@
 /* Opening, reading and closing set_ftrace_filter and the files like it. */
 #include <linux/slab.h>
 
-#include "../graph_filter.h"
-#include "../selection.h"
-#include "../symbol.h"
+#include "../api/filters.h"
+#include "../sites/names.h"
+#include "../update/selection.h"
 #include "editor.h"
 #include "files.h"
 #include "probe.h"
 
-/* A file reads as a banner, its sites, its deferred patterns and its function commands. */
+/* A file reads as a banner, its sites, its waiting patterns and its function commands. */
 static unsigned int first_command_line(const struct poketrace_editor *editor)
 {
 	return editor->draft.sites.nr + 2;
@@ -30,13 +30,16 @@ static void *line_at(struct seq_file *m, loff_t pos)
 	return shows_commands(editor) && pos < poketrace_probe_lines(editor->tr) ? editor : NULL;
 }
 
+/* Holds all three locks until filter_stop(). */
 static void *filter_start(struct seq_file *m, loff_t *pos)
+	__acquires(&ftrace_lock)
 {
 	struct poketrace_editor *editor = m->private;
 
 	mutex_lock(&editor->lock);
 	mutex_lock(&poketrace_probe_lock);
 	mutex_lock(&ftrace_lock);
+	__acquire(&ftrace_lock);
 	editor->line = *pos;
 	return line_at(m, *pos);
 }
@@ -50,9 +53,11 @@ static void *filter_next(struct seq_file *m, void *v, loff_t *pos)
 }
 
 static void filter_stop(struct seq_file *m, void *v)
+	__releases(&ftrace_lock)
 {
 	struct poketrace_editor *editor = m->private;
 
+	__release(&ftrace_lock);
 	mutex_unlock(&ftrace_lock);
 	mutex_unlock(&poketrace_probe_lock);
 	mutex_unlock(&editor->lock);
@@ -66,7 +71,7 @@ static void show_banner(struct seq_file *m, const struct poketrace_editor *edito
 		return;
 	if (editor->is_notrace)
 		seq_puts(m, "#### no functions disabled ####\n");
-	else if (!draft->bereft && !(draft->deferred && *draft->deferred))
+	else if (!draft->empty_means_none && !poketrace_is_waiting(&draft->waiting))
 		seq_puts(m, "#### all functions enabled ####\n");
 }
 
@@ -91,7 +96,7 @@ static int filter_show(struct seq_file *m, void *v)
 	else if (editor->line <= draft->sites.nr)
 		show_site(m, draft->sites.ips[editor->line - 1]);
 	else if (editor->line < first_command_line(editor))
-		seq_puts(m, draft->deferred ?: "");
+		poketrace_waiting_show(m, &draft->waiting);
 	else
 		poketrace_show_probe(m, editor->tr, editor->line - first_command_line(editor));
 	return 0;

@@ -2,9 +2,9 @@
 /* available_filter_functions, enabled_functions and the other lists of sites. */
 #include <linux/security.h>
 
-#include "../route.h"
-#include "../symbol.h"
-#include "../trampoline.h"
+#include "../code/trampoline.h"
+#include "../sites/names.h"
+#include "../update/route.h"
 #include "files.h"
 
 struct listing {
@@ -28,7 +28,7 @@ static const struct list_kind kinds[] = {
 };
 
 /* Moves on to the first site that is listed. Positions count all sites. */
-static void *settle(struct listing *listing, loff_t *pos)
+static void *skip_unlisted(struct listing *listing, loff_t *pos)
 {
 	for (;;) {
 		if (listing->site == poketrace_sites_end(listing->text)) {
@@ -46,12 +46,14 @@ static void *settle(struct listing *listing, loff_t *pos)
 }
 
 static void *list_start(struct seq_file *m, loff_t *pos)
+	__acquires(&ftrace_lock)
 {
 	struct listing *listing = m->private;
 
 	mutex_lock(&ftrace_lock);
+	__acquire(&ftrace_lock);
 	listing->site = poketrace_site_by_index(*pos, &listing->text);
-	return listing->site ? settle(listing, pos) : NULL;
+	return listing->site ? skip_unlisted(listing, pos) : NULL;
 }
 
 static void *list_next(struct seq_file *m, void *v, loff_t *pos)
@@ -60,11 +62,13 @@ static void *list_next(struct seq_file *m, void *v, loff_t *pos)
 
 	listing->site++;
 	++*pos;
-	return settle(listing, pos);
+	return skip_unlisted(listing, pos);
 }
 
 static void list_stop(struct seq_file *m, void *v)
+	__releases(&ftrace_lock)
 {
+	__release(&ftrace_lock);
 	mutex_unlock(&ftrace_lock);
 }
 
@@ -79,7 +83,7 @@ static void show_callbacks(struct seq_file *m, const struct poketrace_chain *cha
 			seq_printf(m, " ->%ps", member->callee.ops->saved_func);
 	}
 	if (direct)
-		seq_printf(m, "\n\tdirect-->%pS", (void *)direct->direct);
+		seq_printf(m, "\n\tdirect-->%pS", (void *)poketrace_direct_target(direct));
 }
 
 /* Stock's field, which has one callback: here, the first. A direct ops has one too. */
@@ -93,8 +97,8 @@ static void show_trampoline(struct seq_file *m, const struct listing *listing,
 		seq_puts(m, "\tdispatcher");
 	else if (route != POKETRACE_ROUTE_NONE)
 		seq_printf(m, "\ttramp: 0x%lx (%pS)",
-			   route == POKETRACE_ROUTE_DIRECT ? first->direct :
-							     chain->trampoline->image.start,
+			   route == POKETRACE_ROUTE_DIRECT ? chain->route.direct :
+							     chain->route.trampoline->image.start,
 			   first->callee.ops->saved_func);
 }
 

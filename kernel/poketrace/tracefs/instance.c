@@ -2,7 +2,7 @@
 /* What the tracing core calls as it sets up and tears down a trace array. */
 #include <linux/poketrace.h>
 
-#include "../ops.h"
+#include "../api/ops.h"
 #include "files.h"
 
 void ftrace_init_trace_array(struct trace_array *tr)

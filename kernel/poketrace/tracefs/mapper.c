@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 
 #include "mapper.h"
+#include "trace.h"
 
 struct ftrace_func_mapper *poketrace_offered_mapper;
 
@@ -48,16 +49,17 @@ void poketrace_table_free(struct poketrace_probe_table *table,
 	kvfree(table);
 }
 
-static void release_table(struct poketrace_grave *grave)
+static void release_table(struct poketrace_deferred_free *deferred)
 {
-	kvfree(container_of(grave, struct poketrace_probe_table, grave));
+	kvfree(container_of(deferred, struct poketrace_probe_table, deferred_free));
 }
 
 /* For one whose sites live on in its successor. */
-void poketrace_table_bury(struct poketrace_probe_table *table)
+void poketrace_table_free_later(struct poketrace_probe_table *table)
 {
 	if (table)
-		poketrace_bury(&table->grave, release_table, struct_size(table, sites, table->nr));
+		poketrace_defer_free(&table->deferred_free, release_table,
+				     struct_size(table, sites, table->nr));
 }
 
 /* A new table that shares the sites of @table, or NULL. */

@@ -2,7 +2,8 @@
 #ifndef _POKETRACE_TRACEFS_MAPPER_H
 #define _POKETRACE_TRACEFS_MAPPER_H
 
-#include "../draft.h"
+#include "../filter/draft.h"
+#include "../sync/deferred_free.h"
 
 /* One function that has a command. It stays when its module goes, until it is removed. */
 struct poketrace_probe_site {
@@ -15,7 +16,7 @@ struct poketrace_probe_site {
 
 /* Sorted by address, and never changed. Callbacks read it with preemption off. */
 struct poketrace_probe_table {
-	struct poketrace_grave grave;
+	struct poketrace_deferred_free deferred_free;
 	unsigned int nr;
 	struct poketrace_probe_site *sites[] __counted_by(nr);
 };
@@ -41,6 +42,6 @@ struct poketrace_probe_table *poketrace_table_without(const struct poketrace_pro
 						      const struct poketrace_ips *removed);
 void poketrace_table_free(struct poketrace_probe_table *table,
 			  const struct poketrace_probe_table *kept);
-void poketrace_table_bury(struct poketrace_probe_table *table);
+void poketrace_table_free_later(struct poketrace_probe_table *table);
 
 #endif /* _POKETRACE_TRACEFS_MAPPER_H */

@@ -2,9 +2,9 @@
 /* Function probes: what a function command leaves attached to its sites. */
 #include <linux/slab.h>
 
-#include "../match.h"
-#include "../ops.h"
-#include "../selection.h"
+#include "../api/ops.h"
+#include "../filter/match.h"
+#include "../update/selection.h"
 #include "mapper.h"
 #include "probe.h"
 
@@ -127,7 +127,7 @@ static int arm(struct probe *probe, const struct poketrace_ips *ips, void *init_
 						&probe->data);
 		if (err < 0)
 			break;
-		/* Pairs with call_probe(). */
+		/* Pairs with call_command(), which must not run before ->init() has stored. */
 		smp_store_release(&poketrace_table_find(table_of(probe), ip)->armed, true);
 	}
 	poketrace_offered_mapper = NULL;
@@ -148,7 +148,7 @@ static int move_ops(struct probe *probe, const struct poketrace_ips *sites, bool
 	else if (!err)
 		err = poketrace_draft_add(&draft, &change);
 	/* With no site left, the ops must not be on every function. */
-	draft.bereft = true;
+	draft.empty_means_none = true;
 	err = err ?: poketrace_draft_publish(&draft, &probe->ops, false);
 	if (!err && !poketrace_client_of(&probe->ops))
 		err = poketrace_attach(&probe->ops, 0);
@@ -193,7 +193,7 @@ static int attach_sites(struct probe *probe, const char *glob, struct poketrace_
 		return err;
 	}
 	rcu_assign_pointer(probe->mapper.table, table);
-	poketrace_table_bury(old);
+	poketrace_table_free_later(old);
 	return 0;
 }
 
@@ -213,7 +213,7 @@ static int add_sites(struct probe *probe, const char *glob, void *init_data)
 	}
 	poketrace_ips_free(&added);
 	poketrace_ips_free(&stale);
-	poketrace_limit_buried();
+	poketrace_throttle_frees();
 	return result;
 }
 

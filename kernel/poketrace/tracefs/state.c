@@ -3,10 +3,10 @@
 #include <linux/kallsyms.h>
 #include <linux/security.h>
 
-#include "../pool.h"
-#include "../route.h"
-#include "../symbol.h"
-#include "../trampoline.h"
+#include "../code/pool.h"
+#include "../code/trampoline.h"
+#include "../sites/names.h"
+#include "../update/route.h"
 #include "files.h"
 
 static void show_totals(struct seq_file *m)

@@ -150,7 +150,7 @@ end_stall() {
 
 # The engine's workers have nothing to do, for longer than any of them pauses at first.
 at_rest() {
-	workers='repair_worker reclaim_code_worker reclaim_data_worker poll_occupied'
+	workers='repair_worker free_code_worker free_data_worker poll_occupied'
 	echo 1 >"$T/events/workqueue/workqueue_execute_start/enable"
 	# An oops turns tracing off.
 	echo 1 >"$T/tracing_on"

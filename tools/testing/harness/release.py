@@ -17,11 +17,17 @@ from .steps import CACHE, PROJECT, StepError, capture, fresh_folder, say
 
 # New files come first. Nothing builds them until the last hook adds the option.
 PARTS = [
-    ("poketrace: add the interfaces and the core",
+    ("poketrace: add the interfaces, sites and filters",
      "A function-tracing engine with one generated trampoline for each set of\n"
      "ops, transactions over only the sites that change, and a text-poke\n"
-     "record for every change.",
-     r"include/|kernel/poketrace/[^/]*$"),
+     "record for every change. These are its lowest layers.",
+     r"include/|kernel/poketrace/(Kconfig|Makefile|sync/|sites/|filter/)"),
+    ("poketrace: add the planner, trampolines and the dispatcher",
+     "Work out who is called on each site, and provide the code that calls them.",
+     r"kernel/poketrace/(plan|code)/"),
+    ("poketrace: add transactions and the ftrace API",
+     "Check a change, and then patch only the sites that it affects.",
+     r"kernel/poketrace/(update|api)/"),
     ("poketrace: add the tracefs files", "Filter files, function commands and lists of sites.",
      r"kernel/poketrace/tracefs/"),
     ("poketrace: add the perf function event and announcements",
@@ -35,8 +41,16 @@ PARTS = [
     ("Documentation: add the poketrace manual", "How to use, test and port the engine.",
      r"Documentation/"),
 ]
-DISTRIBUTED = (".ci", ".gitignore", "COPYING", "Documentation", "Makefile", "README.md", "arch",
-               "include", "kernel", "patches", "scripts", "setup.cfg", "tools")
+DISTRIBUTED = (".ci", ".gitignore", "COPYING", "Documentation", "Kconfig", "Makefile", "README.md",
+               "arch", "include", "kernel", "patches", "scripts", "setup.cfg", "tools")
+
+
+# The first release. Trees that it grafted have to stay usable.
+RELEASE = "984e55d"
+
+
+class CannotTest(Exception):
+    """Something that a test needs is not here."""
 
 
 def git(tree: Path, *args: str | Path) -> str:
@@ -137,9 +151,29 @@ def test_graft_updates() -> None:
     make("graft", tree)
     graft.change(older, dict(list(graft.own_hooks().items())[:2]),
                  {"kernel/poketrace/gone.c": PROJECT / "COPYING",
-                  "kernel/poketrace/site.c": PROJECT / "COPYING"})
+                  "kernel/poketrace/sites/site.c": PROJECT / "COPYING"})
     make("graft", older)
     expect(snapshot(older) == snapshot(tree), "an update differs from a fresh graft")
+
+
+def test_graft_of_release() -> None:
+    """A tree that the release grafted can be brought up to date, and can be ungrafted."""
+    release = fresh_folder(CACHE / "scratch/release")
+    if not capture(["git", "archive", "-o", release / "release.tar", RELEASE])[0]:
+        raise CannotTest(f"this copy of the project has no commit {RELEASE}")
+    shutil.unpack_archive(release / "release.tar", release)
+
+    current = pristine_excerpt("current")
+    pristine = snapshot(current)
+    make("graft", current)
+    for updates in False, True:
+        tree = pristine_excerpt("released")
+        expect(*capture(["make", "graft", f"KDIR={tree}"], release))
+        if updates:
+            make("graft", tree)
+            expect(snapshot(tree) == snapshot(current), "an update differs from a fresh graft")
+        make("ungraft", tree)
+        expect(snapshot(tree) == pristine, "ungraft left the tree different")
 
 
 def test_graft_refusals() -> None:
@@ -147,7 +181,7 @@ def test_graft_refusals() -> None:
     tree = pristine_excerpt("refusals")
     expect_refusal("ungraft", tree, "not grafted")
     make("graft", tree)
-    (tree / "kernel/poketrace/site.c").write_text("the user's own work\n")
+    (tree / "kernel/poketrace/sites/site.c").write_text("the user's own work\n")
     expect_refusal("ungraft", tree, "changes of its own")
 
     tree = pristine_excerpt("refusals")
@@ -182,12 +216,15 @@ def test_tarball() -> None:
 
 def run_tests(options: Options, report: Report) -> None:
     tests: list[Callable[[], None]] = [test_graft_and_ungraft, test_graft_updates,
-                                       test_graft_refusals, test_series, test_tarball]
+                                       test_graft_of_release, test_graft_refusals, test_series,
+                                       test_tarball]
     for test in tests:
         name = "release/" + test.__name__.removeprefix("test_")
         if options.wants(name):
             try:
                 test()
                 report.add(name, True)
+            except CannotTest as reason:
+                report.skip(name, str(reason))
             except StepError as error:
                 report.add(name, False, str(error))

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A model of kernel/poketrace/drain.c, for spin. Two CPUs call a traced function while
- * a third detaches its ops and frees it. No callback may run, and none of its stores
- * may land, after that.
+ * A model of kernel/poketrace/code/drain.c, for spin. Two CPUs call a traced function
+ * while a third detaches its ops and frees it. No callback may run, and none of its
+ * stores may land, after that.
  *
  * A CPU's stores wait in a buffer and leave it in any order, as on powerpc. It may
  * fetch an instruction long before it runs it. Loads are not reordered.

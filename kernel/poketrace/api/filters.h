@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _POKETRACE_FILTERS_H
+#define _POKETRACE_FILTERS_H
+
+#include "../sync/lock.h"
+
+/* Never registered: it holds the sets of set_graph_function and set_graph_notrace. */
+extern struct ftrace_ops poketrace_graph_sets;
+
+/* Hands them to the graph tracer after an edit. */
+void poketrace_graph_sets_changed(void);
+
+#endif /* _POKETRACE_FILTERS_H */

@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Sites come and go with the text of vmlinux and of modules. */
+#define pr_fmt(fmt) "poketrace: " fmt
+
+#include <linux/kallsyms.h>
+#include <linux/module.h>
+#include <linux/perf_event.h>
+#include <linux/sort.h>
+#include <asm/sections.h>
+
+#include "../sites/names.h"
+#include "../update/route.h"
+#include "../update/selection.h"
+#include "../update/transaction.h"
+#include "kallsyms.h"
+#include "load.h"
+#include "trace.h"
+
+/* The compiler's table. For discarded code it holds zeros, which KASLR may have moved. */
+struct site_table {
+	unsigned long *ips;
+	unsigned int nr;
+	struct module *mod;
+};
+
+/* Other bytes are left alone, and set aside by the first attach that meets them. */
+static void make_nop(unsigned long ip)
+{
+	struct poketrace_poke poke = { .ip = ip };
+
+	if (!poketrace_arch_is_fresh(ip))
+		return;
+	poketrace_arch_encode_site(&poke, 0);
+	perf_event_text_poke((void *)ip, (void *)ip, MCOUNT_INSN_SIZE, poke.insn, MCOUNT_INSN_SIZE);
+	poketrace_arch_patch_early(&poke);
+}
+
+static void prepare_sites(const struct site_table *table)
+{
+	for (unsigned int i = 1; i < table->nr; i++) {
+		if (table->ips[i] < table->ips[i - 1]) {
+			sort(table->ips, table->nr, sizeof(*table->ips), poketrace_compare_ips,
+			     NULL);
+			break;
+		}
+	}
+	for (unsigned int i = 0; i < table->nr; i++) {
+		unsigned long ip = table->ips[i];
+
+		if (table->mod ? within_module(ip, table->mod) : core_kernel_text(ip))
+			make_nop(ip);
+	}
+}
+
+/* A text with the sites between @start and @end, or NULL. They are not named yet. */
+static struct poketrace_text *gather(const struct site_table *table, const void *start,
+				     const void *end)
+{
+	unsigned int first = poketrace_lower_bound(table->ips, table->nr, (unsigned long)start);
+	unsigned int last = poketrace_lower_bound(table->ips, table->nr, (unsigned long)end);
+	struct poketrace_text *text;
+
+	if (first == last)
+		return NULL;
+	text = poketrace_text_alloc(last - first, table->mod);
+	if (!text) {
+		pr_warn("no memory: %u functions of %s cannot be traced\n", last - first,
+			module_name(table->mod));
+		return NULL;
+	}
+
+	text->start = (unsigned long)start;
+	text->end = (unsigned long)end;
+	for (unsigned int i = first; i < last; i++) {
+		/* The fallback has to be there for every site. */
+		if (poketrace_arch_dispatcher(table->ips[i], table->mod))
+			text->sites[text->nr_sites++].offset = table->ips[i] - text->start;
+	}
+	return text;
+}
+
+static void __init add_kernel_text(const struct site_table *table, void *start, void *end)
+{
+	struct poketrace_text *text = gather(table, start, end);
+
+	if (text) {
+		poketrace_name_kernel_sites(text);
+		poketrace_text_add(text);
+	}
+}
+
+void __init poketrace_load_kernel(void)
+{
+	const struct site_table table = {
+		.ips = __start_mcount_loc,
+		.nr = __stop_mcount_loc - __start_mcount_loc,
+	};
+
+	scoped_guard(mutex, &ftrace_lock) {
+		prepare_sites(&table);
+		add_kernel_text(&table, _stext, _etext);
+		add_kernel_text(&table, _sinittext, _einittext);
+	}
+	poketrace_arch_start();
+	pr_info("%lu sites\n", ftrace_update_tot_cnt);
+}
+
+/*
+ * A module's sites get their NOPs back first, so that perf's records of them end
+ * as they began. The init text of vmlinux is past patching, and has no recorder.
+ */
+static void remove_text(struct poketrace_text *text)
+{
+	struct poketrace_site *site;
+
+	poketrace_for_each_site(site, text) {
+		if (!poketrace_site_chain(site) && !poketrace_site_is_aside(site))
+			continue;
+		if (text->mod && !poketrace_site_is_aside(site))
+			poketrace_route(text, site, NULL);
+		poketrace_site_abandon(site);
+	}
+	poketrace_route_flush();
+	poketrace_route_finish();
+	poketrace_filters_forget(text->start, text->end);
+	poketrace_text_remove(text);
+}
+
+void ftrace_free_mem(struct module *mod, void *start, void *end)
+{
+	struct poketrace_text *text, *next;
+
+	guard(mutex)(&ftrace_lock);
+	list_for_each_entry_safe(text, next, &poketrace_texts, link) {
+		if (text->mod != mod || text->start < (unsigned long)start ||
+		    text->start >= (unsigned long)end)
+			continue;
+		if (mod)
+			poketrace_keep_init_names(text, !list_empty(&poketrace_clients));
+		remove_text(text);
+	}
+}
+
+void __init ftrace_free_init_mem(void)
+{
+	ftrace_boot_snapshot();
+	ftrace_free_mem(NULL, _sinittext, _einittext);
+}
+
+#ifdef CONFIG_MODULES
+static struct site_table table_of(struct module *mod)
+{
+	return (struct site_table) { mod->ftrace_callsites, mod->num_ftrace_callsites, mod };
+}
+
+/* The module's text is still writable, and nothing runs it. */
+void ftrace_module_init(struct module *mod)
+{
+	struct site_table table = table_of(mod);
+
+	prepare_sites(&table);
+	/* Each module that came and went has left its tables and names behind. */
+	poketrace_throttle_frees();
+}
+
+/* Each kind of text takes its names from the symbols that live as long as it does. */
+static void add_module_text(struct module *mod, enum mod_mem_type type,
+			    const struct mod_kallsyms *symbols)
+{
+	const struct module_memory *mem = &mod->mem[type];
+	struct site_table table = table_of(mod);
+	struct poketrace_text *text = gather(&table, mem->base, mem->base + mem->size);
+
+	if (text) {
+		poketrace_name_module_sites(text, symbols);
+		poketrace_text_add(text);
+	}
+}
+
+static bool can_resolve(const struct poketrace_waiting *waiting)
+{
+	struct poketrace_text *text;
+
+	poketrace_for_each_text(text) {
+		if (text->mod && poketrace_waits_for(waiting, text->mod->name))
+			return true;
+	}
+	return false;
+}
+
+static void resolve_worker(struct work_struct *work);
+static DECLARE_DELAYED_WORK(resolve_work, resolve_worker);
+
+static void resolve_filter(struct poketrace_filter *filter, struct ftrace_ops *owner)
+{
+	struct poketrace_draft draft;
+	int err;
+
+	if (!can_resolve(poketrace_filter_waiting(filter)))
+		return;
+	err = poketrace_draft_copy(&draft, filter) ?:
+	      poketrace_draft_publish(&draft, owner, poketrace_filter_in(owner, true) == filter);
+	poketrace_draft_free(&draft);
+	if (err == -ENOMEM)
+		queue_delayed_work(system_unbound_wq, &resolve_work, HZ);
+}
+
+static int resolve_patterns(void *unused)
+{
+	poketrace_visit_waiting_filters(resolve_filter);
+	return 0;
+}
+
+/* By now the module's functions can have direct calls. */
+static void resolve_worker(struct work_struct *work)
+{
+	poketrace_negotiated(resolve_patterns, NULL);
+}
+
+static void attach_everyone(struct poketrace_text *text)
+{
+	struct poketrace_transaction tx;
+	struct poketrace_client *client;
+
+	poketrace_transaction_begin(&tx, poketrace_select_nothing, poketrace_select_nothing);
+	tx.scope.text = text;
+	list_for_each_entry(client, &poketrace_clients, link) {
+		/* Apart from patterns that waited, no filter can have these sites yet. */
+		if (!poketrace_selection_of(client->callee.ops->func_hash).filter)
+			poketrace_plan_include(&tx.plan, client);
+	}
+	if (!list_empty(&tx.plan.clients))
+		poketrace_transaction_commit(&tx);
+	poketrace_transaction_end(&tx);
+}
+
+void ftrace_module_enable(struct module *mod)
+{
+	struct poketrace_text *text;
+
+	guard(mutex)(&ftrace_lock);
+	add_module_text(mod, MOD_TEXT, &mod->core_kallsyms);
+	/* The loader switches this pointer only after ftrace_free_mem(). */
+	add_module_text(mod, MOD_INIT_TEXT, rcu_dereference_protected(mod->kallsyms, true));
+
+	resolve_patterns(NULL);
+	poketrace_for_each_text(text) {
+		if (text->mod == mod)
+			attach_everyone(text);
+	}
+}
+
+/* May come without ftrace_module_enable(), and more than once. */
+void ftrace_release_mod(struct module *mod)
+{
+	struct poketrace_text *text, *next;
+
+	guard(mutex)(&ftrace_lock);
+	list_for_each_entry_safe(text, next, &poketrace_texts, link) {
+		if (text->mod == mod)
+			remove_text(text);
+	}
+	poketrace_drop_init_names(mod);
+	poketrace_arch_release_module(mod);
+}
+#endif

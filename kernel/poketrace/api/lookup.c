@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * From a sorted list of names to function addresses, for fprobe and BPF. Sites know
+ * their names, which finds nearly all. Only kallsyms knows a function's other names.
+ */
+#include <linux/kallsyms.h>
+#include <linux/module.h>
+
+#include "../sites/names.h"
+
+/* Up to this many names, kallsyms' index is quicker than a pass over vmlinux's sites. */
+#define MAX_INDEXED_NAMES	256
+
+struct request {
+	const char **names;
+	unsigned long *addrs;
+	size_t nr;
+};
+
+/* Where the address for @name goes, if it is asked for. */
+static unsigned long *answer_for(const struct request *request, const char *name)
+{
+	size_t low = 0, high = request->nr;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		int order = strcmp(request->names[middle], name);
+
+		if (!order)
+			return &request->addrs[middle];
+		if (order < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return NULL;
+}
+
+static bool is_answered(const struct request *request)
+{
+	for (size_t i = 0; i < request->nr; i++) {
+		if (!request->addrs[i])
+			return false;
+	}
+	return true;
+}
+
+static void answer_from_sites(const struct request *request, bool of_modules)
+{
+	struct poketrace_text *text;
+	struct poketrace_site *site;
+	char buf[KSYM_NAME_LEN];
+
+	guard(mutex)(&ftrace_lock);
+	poketrace_for_each_text(text) {
+		if (!!text->mod != of_modules)
+			continue;
+		poketrace_for_each_site(site, text) {
+			unsigned long *addr;
+
+			addr = answer_for(request, poketrace_site_name(text, site, buf));
+			if (addr && !*addr)
+				*addr = poketrace_site_function(text, site);
+			if ((site - text->sites) % 256 == 255)
+				cond_resched();
+		}
+	}
+}
+
+static int take_if_traceable(void *answer, unsigned long addr)
+{
+	bool traceable = ftrace_location(addr);
+
+	if (traceable)
+		*(unsigned long *)answer = addr;
+	return traceable;
+}
+
+static void ask_vmlinux(const char *name, unsigned long *answer)
+{
+	kallsyms_on_each_match_symbol(take_if_traceable, name, answer);
+}
+
+static void ask_modules(const char *name, unsigned long *answer)
+{
+	/* To kallsyms, a colon would name a module. */
+	if (!strchr(name, ':'))
+		take_if_traceable(answer, module_kallsyms_lookup_name(name));
+}
+
+static void answer_the_rest(const struct request *request,
+			    void (*ask)(const char *name, unsigned long *answer))
+{
+	for (size_t i = 0; i < request->nr; i++) {
+		if (!request->addrs[i])
+			ask(request->names[i], &request->addrs[i]);
+		cond_resched();
+	}
+}
+
+/* Of functions that share a name, vmlinux's come first. A name given twice is refused. */
+int ftrace_lookup_symbols(const char **sorted_syms, size_t cnt, unsigned long *addrs)
+{
+	const struct request request = { .names = sorted_syms, .addrs = addrs, .nr = cnt };
+
+	for (size_t i = 0; i < cnt; i++) {
+		if (i && !strcmp(sorted_syms[i - 1], sorted_syms[i]))
+			return -ESRCH;
+		addrs[i] = 0;
+	}
+
+	if (cnt > MAX_INDEXED_NAMES)
+		answer_from_sites(&request, false);
+	answer_the_rest(&request, ask_vmlinux);
+	if (is_answered(&request))
+		return 0;
+	answer_from_sites(&request, true);
+	answer_the_rest(&request, ask_modules);
+	return is_answered(&request) ? 0 : -ESRCH;
+}

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Packs trampolines into pages of executable memory. gen_pool will not do: it cannot
+ * give a page back once that is empty.
+ */
+#include <linux/bitmap.h>
+#include <linux/execmem.h>
+#include <linux/moduleparam.h>
+#include <linux/poketrace_arch.h>
+#include <linux/set_memory.h>
+#include <linux/slab.h>
+#include <linux/vmalloc.h>
+#include <linux/workqueue.h>
+
+#include "../sync/lock.h"
+#include "pool.h"
+
+#undef MODULE_PARAM_PREFIX
+#define MODULE_PARAM_PREFIX "poketrace."
+
+#define GRAIN		64
+#define GRAINS_PER_PAGE	(PAGE_SIZE / GRAIN)
+/* Trampolines are freed in bursts. */
+#define ROOM_DELAY	(HZ / 10)
+
+static_assert(POKETRACE_MAX_IMAGE <= PAGE_SIZE);
+
+static unsigned int max_text_kb = 16 * 1024;
+module_param_cb(max_text_kb, &poketrace_limit_ops, &max_text_kb, 0644);
+MODULE_PARM_DESC(max_text_kb, "KiB of trampolines, past which sites use the dispatcher");
+
+struct pool_page {
+	struct list_head link;
+	unsigned long start;
+	DECLARE_BITMAP(used, GRAINS_PER_PAGE);
+};
+
+/* The page that last had room comes first. */
+static LIST_HEAD(pages);
+static unsigned long nr_pages;
+static unsigned long used_grains;
+static struct delayed_work *waits_for_room;
+
+static struct pool_page *add_page(void)
+{
+	struct pool_page *page __free(kfree) = kzalloc(sizeof(*page), GFP_KERNEL | __GFP_NOWARN);
+	void *code = page ? execmem_alloc(EXECMEM_FTRACE, PAGE_SIZE) : NULL;
+
+	if (!code)
+		return NULL;
+	poketrace_arch_fill_traps(code, PAGE_SIZE);
+	set_vm_flush_reset_perms(code);
+	if (set_memory_rox((unsigned long)code, 1)) {
+		execmem_free(code);
+		return NULL;
+	}
+	page->start = (unsigned long)code;
+	list_add(&page->link, &pages);
+	nr_pages++;
+	return no_free_ptr(page);
+}
+
+/* One page is always ready, so that attaching to one function allocates none. */
+void __init poketrace_pool_start(void)
+{
+	add_page();
+}
+
+static unsigned long take_from(struct pool_page *page, unsigned int grains)
+{
+	unsigned long first = bitmap_find_next_zero_area(page->used, GRAINS_PER_PAGE, 0, grains, 0);
+
+	if (first >= GRAINS_PER_PAGE)
+		return 0;
+	bitmap_set(page->used, first, grains);
+	used_grains += grains;
+	list_move(&page->link, &pages);
+	return page->start + first * GRAIN;
+}
+
+bool poketrace_pool_has_room(unsigned int size)
+{
+	return used_grains * GRAIN + ALIGN(size, GRAIN) <= (u64)READ_ONCE(max_text_kb) * SZ_1K;
+}
+
+/* Returns zero without memory. The caller has checked the limit. */
+unsigned long poketrace_pool_alloc(unsigned int size)
+{
+	unsigned int grains = DIV_ROUND_UP(size, GRAIN);
+	struct pool_page *page;
+
+	lockdep_assert_held(&ftrace_lock);
+	/* With less than a sixteenth free, a search would mostly find crumbs. */
+	list_for_each_entry(page, &pages, link) {
+		unsigned long addr = take_from(page, grains);
+
+		if (addr)
+			return addr;
+		if (used_grains > nr_pages * (GRAINS_PER_PAGE - GRAINS_PER_PAGE / 16))
+			break;
+	}
+	page = add_page();
+	return page ? take_from(page, grains) : 0;
+}
+
+void poketrace_pool_free(unsigned long addr, unsigned int size)
+{
+	unsigned int grains = DIV_ROUND_UP(size, GRAIN);
+	static u32 traps[POKETRACE_MAX_IMAGE / sizeof(u32)];
+	struct pool_page *page;
+
+	lockdep_assert_held(&ftrace_lock);
+	list_for_each_entry(page, &pages, link) {
+		if (page->start != (addr & PAGE_MASK))
+			continue;
+
+		bitmap_clear(page->used, offset_in_page(addr) / GRAIN, grains);
+		used_grains -= grains;
+		if (nr_pages > 1 && bitmap_empty(page->used, GRAINS_PER_PAGE)) {
+			list_del(&page->link);
+			nr_pages--;
+			execmem_free((void *)page->start);
+			kfree(page);
+		} else {
+			poketrace_arch_fill_traps(traps, size);
+			poketrace_arch_write(addr, traps, size);
+		}
+		return;
+	}
+}
+
+unsigned long poketrace_pool_bytes(void)
+{
+	return nr_pages * PAGE_SIZE;
+}
+
+/* Has @work queued once a trampoline is freed or a limit changes. NULL takes that back. */
+void poketrace_queue_when_room(struct delayed_work *work)
+{
+	lockdep_assert_held(&ftrace_lock);
+	waits_for_room = work;
+}
+
+void poketrace_room_appeared(void)
+{
+	lockdep_assert_held(&ftrace_lock);
+	if (waits_for_room)
+		mod_delayed_work(system_unbound_wq, waits_for_room, ROOM_DELAY);
+	waits_for_room = NULL;
+}
+
+static int set_limit(const char *text, const struct kernel_param *param)
+{
+	int err = param_set_uint(text, param);
+
+	if (!err && poketrace_started) {
+		guard(mutex)(&ftrace_lock);
+		poketrace_room_appeared();
+	}
+	return err;
+}
+
+const struct kernel_param_ops poketrace_limit_ops = { .set = set_limit, .get = param_get_uint };

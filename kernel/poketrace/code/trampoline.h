@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _POKETRACE_TRAMPOLINE_H
+#define _POKETRACE_TRAMPOLINE_H
+
+#include <linux/rbtree_latch.h>
+
+#include "../plan/client.h"
+#include "../sync/deferred_free.h"
+#include "journal.h"
+
+/**
+ * struct poketrace_trampoline - generated code for one chain
+ * @image: what the back end generates from
+ * @by_address: for unwinders, until the code is freed
+ * @link: in poketrace_trampolines, until it is retired
+ * @journal: for recordings that start late
+ * @deferred_free: once it is retired
+ * @nr_sites: the sites that call it
+ * @set_aside_sites: those of them that are set aside, and so may call it for ever
+ * @was_reachable: it has had a site
+ * @entries: how many calls had entered when its grace periods began
+ * @calls: what @image points at
+ */
+struct poketrace_trampoline {
+	struct poketrace_image image;
+	struct latch_tree_node by_address;
+	struct list_head link;
+	struct poketrace_journal_entry journal;
+	struct poketrace_deferred_free deferred_free;
+	unsigned int nr_sites;
+	unsigned int set_aside_sites;
+	bool was_reachable;
+	unsigned long entries;
+	struct poketrace_call calls[];
+};
+
+/* Needs ftrace_lock, or preemption off. */
+extern struct list_head poketrace_trampolines;
+extern unsigned int poketrace_pending_frees;
+
+static inline struct poketrace_trampoline *poketrace_call_trampoline(struct poketrace_call *call)
+{
+	return container_of(call->image, struct poketrace_trampoline, image);
+}
+
+struct poketrace_trampoline *poketrace_trampoline_create(struct poketrace_client **members,
+							 unsigned int nr);
+void poketrace_trampoline_retire(struct poketrace_trampoline *trampoline);
+void poketrace_rewrite_calls(struct poketrace_client *client);
+
+#endif /* _POKETRACE_TRAMPOLINE_H */

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _POKETRACE_DRAFT_H
+#define _POKETRACE_DRAFT_H
+
+#include "filter.h"
+
+/* A sorted, growing array of sites. Zeroed, it is empty. */
+struct poketrace_ips {
+	unsigned long *ips;
+	unsigned int nr;
+	unsigned int room;
+};
+
+int poketrace_compare_ips(const void *a, const void *b);
+int poketrace_ips_append(struct poketrace_ips *set, unsigned long ip);
+int poketrace_ips_copy(struct poketrace_ips *set, const struct poketrace_ips *from);
+void poketrace_ips_sort(struct poketrace_ips *set);
+void poketrace_ips_free(struct poketrace_ips *set);
+
+/* A filter that is being edited. It starts as a copy of one, or of NULL. */
+struct poketrace_draft {
+	struct poketrace_ips sites;
+	struct poketrace_waiting waiting;
+	/* Its sites went away with a module: empty does not mean everything. */
+	bool empty_means_none;
+	/* What poketrace_texts_generation was when its sites were last checked. */
+	unsigned long generation;
+};
+
+int poketrace_draft_copy(struct poketrace_draft *draft, const struct poketrace_filter *filter);
+void poketrace_draft_refresh(struct poketrace_draft *draft);
+int poketrace_draft_add(struct poketrace_draft *draft, struct poketrace_ips *change);
+void poketrace_draft_remove(struct poketrace_draft *draft, struct poketrace_ips *change);
+struct poketrace_filter *poketrace_draft_seal(struct poketrace_draft *draft, bool empty_is_all);
+void poketrace_draft_free(struct poketrace_draft *draft);
+
+#endif /* _POKETRACE_DRAFT_H */

@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From a name, a glob or an index to sites. */
+#include <linux/ctype.h>
+#include <linux/glob.h>
+#include <linux/kallsyms.h>
+#include <linux/module.h>
+#include <linux/seq_buf.h>
+#include <linux/slab.h>
+
+#include "../sites/names.h"
+#include "match.h"
+
+#define GLOB_CHARACTERS	"*?[\\"
+#define MAX_CLONES_TEXT	512
+
+struct search {
+	const char *function;
+	bool is_glob;
+	struct poketrace_ips *found;
+};
+
+/* No pattern takes every text, a blank one every module; '!' takes the rest. */
+static bool module_matches(const char *pattern, const struct poketrace_text *text)
+{
+	const char *name = poketrace_text_module(text);
+	bool negated;
+
+	if (!pattern)
+		return true;
+	negated = *pattern == '!';
+	pattern += negated;
+	return (name && (!*pattern || glob_match(pattern, name))) != negated;
+}
+
+static int try_site(struct search *search, struct poketrace_text *text,
+		    struct poketrace_site *site)
+{
+	char buf[KSYM_NAME_LEN];
+	const char *name = poketrace_site_name(text, site, buf);
+
+	if (search->is_glob ? !glob_match(search->function, name) : strcmp(search->function, name))
+		return 0;
+	return poketrace_ips_append(search->found, poketrace_site_ip(text, site));
+}
+
+static int try_symbol(void *search, unsigned long addr)
+{
+	struct poketrace_text *text;
+	struct poketrace_site *site = poketrace_site_of(addr, &text);
+
+	return site ? try_site(search, text, site) : 0;
+}
+
+static int scan_text(struct search *search, struct poketrace_text *text)
+{
+	struct poketrace_site *site;
+
+	poketrace_for_each_site(site, text) {
+		int err = try_site(search, text, site);
+
+		if (err)
+			return err;
+		if ((site - text->sites) % 256 == 255)
+			cond_resched();
+	}
+	return 0;
+}
+
+static int match_index(const char *number, struct poketrace_ips *found)
+{
+	struct poketrace_text *text;
+	struct poketrace_site *site;
+	unsigned long line;
+
+	if (kstrtoul(number, 0, &line) || !line)
+		return 0;
+	site = poketrace_site_by_index(line - 1, &text);
+	return site ? poketrace_ips_append(found, poketrace_site_ip(text, site)) : 0;
+}
+
+/* Replaces @found with the sites of @function, in @module if that is given. */
+int poketrace_match(const char *function, const char *module, struct poketrace_ips *found)
+{
+	struct search search = {
+		.function = module && !*function ? "*" : function,
+		.found = found,
+	};
+	bool asked_kallsyms = false;
+	struct poketrace_text *text;
+	int err = 0;
+
+	lockdep_assert_held(&ftrace_lock);
+	found->nr = 0;
+	if (isdigit(*function))
+		return match_index(function, found);
+
+	search.is_glob = strpbrk(search.function, GLOB_CHARACTERS);
+	poketrace_for_each_text(text) {
+		if (!module_matches(module, text))
+			continue;
+		if (search.is_glob || text->mod) {
+			err = scan_text(&search, text);
+		} else if (!asked_kallsyms) {
+			/* Its sorted index covers all texts of vmlinux at once. */
+			asked_kallsyms = true;
+			err = kallsyms_on_each_match_symbol(try_symbol, function, &search);
+		}
+		if (err)
+			return err;
+	}
+	if (!search.is_glob)
+		poketrace_ips_sort(found);
+	return 0;
+}
+
+/*
+ * Adds the sites of @function to @draft, or with a leading '!' removes them.
+ * @changed gets those that made a difference. Returns -EINVAL if none matched.
+ */
+int poketrace_draft_edit(struct poketrace_draft *draft, const char *function,
+			 const char *module, struct poketrace_ips *changed)
+{
+	bool negated = *function == '!';
+	int err = poketrace_match(function + negated, module, changed);
+
+	if (err)
+		return err;
+	if (!changed->nr)
+		return -EINVAL;
+	poketrace_draft_refresh(draft);
+	if (!negated)
+		return poketrace_draft_add(draft, changed);
+	poketrace_draft_remove(draft, changed);
+	return 0;
+}
+
+static bool module_is_loaded(const char *name)
+{
+#ifdef CONFIG_MODULES
+	struct module *mod;
+
+	guard(preempt)();
+	mod = find_module(name);
+	return mod && mod->state == MODULE_STATE_LIVE;
+#else
+	return false;
+#endif
+}
+
+/* For a pattern that matched nothing: has it wait for @module. A leading '!' takes one back. */
+int poketrace_match_later(struct poketrace_draft *draft, const char *function, const char *module)
+{
+	if (*function == '!')
+		return poketrace_waiting_withdraw(&draft->waiting, function[1] ? function + 1 : "*",
+						  module);
+	if (module_is_loaded(module))
+		return -EINVAL;
+	return poketrace_waiting_add(&draft->waiting, *function ? function : "*", module);
+}
+
+static int match_pattern(struct poketrace_draft *draft, const struct poketrace_pattern *pattern)
+{
+	struct poketrace_ips changed = {};
+	int err = poketrace_draft_edit(draft, pattern->function, pattern->module, &changed);
+
+	poketrace_ips_free(&changed);
+	if (err != -EINVAL)
+		return err;
+	/* The module has no such function. That must not mean all functions. */
+	draft->empty_means_none |= !draft->sites.nr;
+	return 0;
+}
+
+/* Turns the patterns for modules that are now loaded into sites. */
+int poketrace_match_waiting(struct poketrace_draft *draft)
+{
+	struct poketrace_pattern *pattern, *next;
+	struct poketrace_text *text;
+
+	lockdep_assert_held(&ftrace_lock);
+	if (!poketrace_is_waiting(&draft->waiting))
+		return 0;
+
+	poketrace_for_each_text(text) {
+		list_for_each_entry_safe(pattern, next, &draft->waiting.patterns, link) {
+			int err;
+
+			if (!text->mod || strcmp(pattern->module, poketrace_text_module(text)))
+				continue;
+			err = match_pattern(draft, pattern);
+			if (err)
+				return err;
+			poketrace_waiting_delete(&draft->waiting, pattern);
+		}
+	}
+	return 0;
+}
+
+static char *join_names(const struct poketrace_ips *sites)
+{
+	char *names = kmalloc(MAX_CLONES_TEXT, GFP_KERNEL);
+	char buf[KSYM_NAME_LEN];
+	struct seq_buf out;
+
+	if (!names)
+		return NULL;
+	seq_buf_init(&out, names, MAX_CLONES_TEXT);
+	for (unsigned int i = 0; i < sites->nr; i++) {
+		struct poketrace_text *text;
+		struct poketrace_site *site = poketrace_site_at(sites->ips[i], &text);
+
+		seq_buf_printf(&out, "%s%s", i ? " " : "", poketrace_site_name(text, site, buf));
+	}
+	seq_buf_str(&out);
+	return names;
+}
+
+/*
+ * For a name that has no site: those that the compiler gave its copies of the function,
+ * such as name.isra.0, for the caller to free. NULL if there are none.
+ */
+char *poketrace_list_clones(const char *function, const char *module)
+{
+	char *glob __free(kfree) = NULL;
+	struct poketrace_ips found = {};
+	char *names = NULL;
+
+	function += *function == '!';
+	if (!*function || isdigit(*function) || strpbrk(function, GLOB_CHARACTERS))
+		return NULL;
+	glob = kasprintf(GFP_KERNEL, "%s.*", function);
+
+	guard(mutex)(&ftrace_lock);
+	if (glob && !poketrace_match(function, module, &found) && !found.nr &&
+	    !poketrace_match(glob, module, &found) && found.nr)
+		names = join_names(&found);
+	poketrace_ips_free(&found);
+	return names;
+}
+
+enum poketrace_miss poketrace_explain_miss(const char *function)
+{
+	unsigned long addr;
+
+	function += *function == '!';
+	if (isdigit(*function))
+		return POKETRACE_MISS_INDEX;
+	addr = *function ? kallsyms_lookup_name(function) : 0;
+	if (!addr || !kernel_text_address(addr))
+		return POKETRACE_MISS_UNKNOWN;
+	return ftrace_location(addr) ? POKETRACE_MISS_ALIAS : POKETRACE_MISS_UNTRACEABLE;
+}

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Makes an event a listener of the journal, if it wants trampolines' records and its
+ * opener may see the kernel. When it starts to record, it is told of the trampolines
+ * that exist, as fast as its ring empties.
+ */
+#include <linux/kallsyms.h>
+#include <linux/perf_event.h>
+#include <linux/poketrace.h>
+#include <linux/slab.h>
+#include <linux/workqueue.h>
+
+#include "../code/journal.h"
+
+/* A reader tells nobody that it has made room, so a backlog polls for that. */
+#define LONGEST_POLL	(HZ / 10)
+
+static bool wants_records(const struct perf_event *event)
+{
+	return !event->parent && (event->attr.ksymbol || event->attr.text_poke);
+}
+
+/* Returns whether it got any further. */
+static bool announce(struct poketrace_listener *listener)
+{
+	bool progress = false;
+
+	/* If it starts again, it is told of all afresh. */
+	if (!poketrace_ring_in_use(listener->event))
+		listener->backlog = NULL;
+	while (listener->backlog &&
+	       poketrace_ring_has_room(listener->event, listener->backlog->image->size)) {
+		poketrace_backlog_tell_next(listener);
+		progress = true;
+		cond_resched();
+	}
+	return progress;
+}
+
+static void announce_more(struct work_struct *work)
+{
+	static unsigned long delay = 1;
+	bool progress = false, behind = false;
+	struct poketrace_listener *listener;
+
+	guard(mutex)(&poketrace_journal_lock);
+	list_for_each_entry(listener, &poketrace_listeners, link) {
+		progress |= announce(listener);
+		behind |= !!listener->backlog;
+	}
+	delay = progress || !behind ? 1 : min_t(unsigned long, 2 * delay, LONGEST_POLL);
+	if (behind)
+		queue_delayed_work(system_unbound_wq, to_delayed_work(work), delay);
+}
+static DECLARE_DELAYED_WORK(announce_work, announce_more);
+
+static bool opener_may_see_kernel(void)
+{
+	return kallsyms_show_value(current_cred()) &&
+	       (READ_ONCE(sysctl_perf_event_paranoid) <= 1 || perfmon_capable());
+}
+
+int poketrace_perf_open(struct perf_event *event)
+{
+	struct poketrace_listener *listener, *before;
+
+	if (!wants_records(event) || !opener_may_see_kernel())
+		return 0;
+	listener = kzalloc(sizeof(*listener), GFP_KERNEL);
+	if (!listener)
+		return -ENOMEM;
+	listener->event = event;
+	listener->recording = task_tgid_nr(current);
+
+	guard(mutex)(&poketrace_journal_lock);
+	list_for_each_entry_reverse(before, &poketrace_listeners, link) {
+		if (before->recording == listener->recording)
+			break;
+	}
+	list_add(&listener->link, &before->link);
+	return 0;
+}
+
+void poketrace_perf_free(struct perf_event *event)
+{
+	struct poketrace_listener *listener;
+
+	if (!wants_records(event))
+		return;
+
+	guard(mutex)(&poketrace_journal_lock);
+	list_for_each_entry(listener, &poketrace_listeners, link) {
+		if (listener->event == event) {
+			list_del(&listener->link);
+			kfree(listener);
+			return;
+		}
+	}
+}
+
+/*
+ * Opens a step that may start @event, or with NULL any event, recording. The lock stays
+ * held across the step. Otherwise a trampoline could come between the start and the
+ * filling of the backlog, and be told of twice, or go then, and end without a beginning.
+ */
+void poketrace_perf_start_begin(struct perf_event *event)
+	__acquires(&poketrace_journal_lock)
+{
+	struct poketrace_listener *listener;
+
+	/* Both functions pass over the same events, which sparse cannot see. */
+	__acquire(&poketrace_journal_lock);
+	if (event && !wants_records(event))
+		return;
+	mutex_lock(&poketrace_journal_lock);
+	list_for_each_entry(listener, &poketrace_listeners, link)
+		listener->ring = poketrace_ring_in_use(listener->event);
+}
+
+void poketrace_perf_start_end(struct perf_event *event)
+	__releases(&poketrace_journal_lock)
+{
+	struct poketrace_listener *listener;
+
+	__release(&poketrace_journal_lock);
+	if (event && !wants_records(event))
+		return;
+	list_for_each_entry(listener, &poketrace_listeners, link) {
+		const void *ring = poketrace_ring_in_use(listener->event);
+
+		if (!ring || ring == listener->ring)
+			continue;
+		poketrace_backlog_fill(listener);
+		announce(listener);
+		if (listener->backlog)
+			queue_delayed_work(system_unbound_wq, &announce_work, 1);
+	}
+	mutex_unlock(&poketrace_journal_lock);
+}

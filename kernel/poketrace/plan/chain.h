@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _POKETRACE_CHAIN_H
+#define _POKETRACE_CHAIN_H
+
+#include "../sites/site.h"
+#include "client.h"
+
+struct poketrace_trampoline;
+
+/**
+ * struct poketrace_chain - the clients on a site; NULL is the empty chain
+ * @node: in the table that makes equal chains one
+ * @sweep_link: in poketrace_chains_to_sweep
+ * @id: how sites name it
+ * @nr_sites: the sites that have it
+ * @flags: the FTRACE_OPS_FL_* of all members together
+ * @route: what its sites are patched with. The planner only keeps this for its caller.
+ * @route.trampoline: what those on the trampoline route call
+ * @route.direct: what those on the direct route call
+ * @route.build_error: why building a trampoline failed in this transaction
+ * @nr: the number of members
+ * @members: in calling order, and never changed
+ */
+struct poketrace_chain {
+	struct hlist_node node;
+	struct list_head sweep_link;
+	unsigned int id;
+	unsigned int nr_sites;
+	unsigned long flags;
+	struct {
+		struct poketrace_trampoline *trampoline;
+		unsigned long direct;
+		int build_error;
+	} route;
+	unsigned int nr;
+	struct poketrace_client *members[] __counted_by(nr);
+};
+
+/* The chains that are new, or whose sites have changed, since the last sweep. */
+extern struct list_head poketrace_chains_to_sweep;
+
+struct poketrace_chain *poketrace_chain_intern(struct poketrace_client **members, unsigned int nr);
+struct poketrace_chain *poketrace_site_chain(const struct poketrace_site *site);
+struct poketrace_client *poketrace_chain_find(const struct poketrace_chain *chain,
+					      unsigned long flag);
+void poketrace_chain_queue_sweep(struct poketrace_chain *chain);
+void poketrace_chains_sweep(void);
+
+#endif /* _POKETRACE_CHAIN_H */

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The names of sites. Each site keeps where its name is stored, so that no later
+ * operation has to search the symbols by address.
+ */
+#include <linux/kallsyms.h>
+#include <linux/module.h>
+#include <linux/poketrace.h>
+#include <linux/seq_file.h>
+
+#include "kallsyms_internal.h"
+#include "names.h"
+
+/* The nearest symbol names a site, and of aliases the first, as in kallsyms. */
+static void offer_name(struct poketrace_text *text, struct poketrace_site *site,
+		       unsigned long addr, u32 name)
+{
+	unsigned long offset = poketrace_site_ip(text, site) - addr;
+
+	if (offset > FTRACE_MCOUNT_MAX_OFFSET)
+		return;
+	if (site->state & POKETRACE_SITE_NAMED && poketrace_site_symbol_offset(site) <= offset)
+		return;
+	site->name = name;
+	site->state = POKETRACE_SITE_NAMED | FIELD_PREP(POKETRACE_SITE_SYMBOL_OFFSET, offset);
+}
+
+/* A weak function that was overridden leaves its code and its site, but no symbol. */
+static void drop_unnamed(struct poketrace_text *text)
+{
+	struct poketrace_site *site, *kept = text->sites;
+
+	poketrace_for_each_site(site, text) {
+		if (site->state & POKETRACE_SITE_NAMED)
+			*kept++ = *site;
+	}
+	text->nr_sites = kept - text->sites;
+}
+
+/* Symbols and sites are both sorted by address: one pass over each. */
+void __init poketrace_name_kernel_sites(struct poketrace_text *text)
+{
+	struct poketrace_site *site = text->sites, *end = poketrace_sites_end(text);
+	unsigned int name = 0;
+
+	for (unsigned int i = 0; i < kallsyms_num_syms; i++) {
+		unsigned long addr = kallsyms_sym_address(i);
+
+		while (site < end && poketrace_site_ip(text, site) < addr)
+			site++;
+		if (site == end)
+			break;
+		offer_name(text, site, addr, name);
+		name = kallsyms_expand_at(name, NULL, 0);
+	}
+	drop_unnamed(text);
+}
+
+#ifdef CONFIG_MODULES
+void poketrace_name_module_sites(struct poketrace_text *text,
+				 const struct mod_kallsyms *symbols)
+{
+	text->strtab = symbols->strtab;
+	for (unsigned int i = 1; i < symbols->num_symtab; i++) {
+		const Elf_Sym *sym = &symbols->symtab[i];
+		unsigned long addr = kallsyms_symbol_value(sym);
+		const char *name = text->strtab + sym->st_name;
+		struct poketrace_site *site;
+
+		if (sym->st_shndx == SHN_UNDEF || !name[0] || name[0] == '.' ||
+		    addr < text->start || addr >= text->end)
+			continue;
+		site = poketrace_site_from(text, addr);
+		if (site)
+			offer_name(text, site, addr, sym->st_name);
+	}
+	drop_unnamed(text);
+}
+#endif
+
+const char *poketrace_site_name(const struct poketrace_text *text,
+				const struct poketrace_site *site, char *buf)
+{
+	if (text->strtab)
+		return text->strtab + site->name;
+	kallsyms_expand_at(site->name, buf, KSYM_NAME_LEN);
+	return buf;
+}
+
+/* NULL for vmlinux. */
+const char *poketrace_text_module(const struct poketrace_text *text)
+{
+	return text->mod ? module_name(text->mod) : NULL;
+}
+
+void poketrace_print_site(struct seq_file *m, const struct poketrace_text *text,
+			  const struct poketrace_site *site)
+{
+	char buf[KSYM_NAME_LEN];
+
+	seq_puts(m, poketrace_site_name(text, site, buf));
+	if (text->mod)
+		seq_printf(m, " [%s]", poketrace_text_module(text));
+}

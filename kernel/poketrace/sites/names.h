@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _POKETRACE_NAMES_H
+#define _POKETRACE_NAMES_H
+
+#include "site.h"
+
+struct mod_kallsyms;
+struct seq_file;
+
+/* Name the sites of a text that is not yet added, and drop those of no function. */
+void poketrace_name_kernel_sites(struct poketrace_text *text);
+void poketrace_name_module_sites(struct poketrace_text *text,
+				 const struct mod_kallsyms *symbols);
+
+/* @buf has KSYM_NAME_LEN bytes, and may or may not be where the name ends up. */
+const char *poketrace_site_name(const struct poketrace_text *text,
+				const struct poketrace_site *site, char *buf);
+const char *poketrace_text_module(const struct poketrace_text *text);
+void poketrace_print_site(struct seq_file *m, const struct poketrace_text *text,
+			  const struct poketrace_site *site);
+
+#endif /* _POKETRACE_NAMES_H */

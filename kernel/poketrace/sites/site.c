@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The tables of sites, and finding a site by address. */
+#include <linux/kprobes.h>
+#include <linux/poketrace_arch.h>
+#include <linux/slab.h>
+#include <linux/vmalloc.h>
+
+#include "site.h"
+#include "trace.h"
+
+LIST_HEAD(poketrace_texts);
+unsigned long poketrace_texts_generation;
+
+/* For dyn_ftrace_total_info. */
+unsigned long ftrace_update_tot_cnt;
+unsigned long ftrace_number_of_pages;
+unsigned long ftrace_number_of_groups;
+
+/*
+ * Not kvzalloc(), which rounds a large table up to a power of two. The dispatcher
+ * searches vmlinux's tables with the MMU off too, so they are in the linear map.
+ */
+struct poketrace_text *poketrace_text_alloc(unsigned int nr_sites, struct module *mod)
+{
+	size_t size = struct_size_t(struct poketrace_text, sites, nr_sites);
+	struct poketrace_text *text;
+
+	if (size <= PAGE_SIZE)
+		text = kzalloc(size, GFP_KERNEL);
+	else
+		text = mod ? vzalloc(size) : alloc_pages_exact(size, GFP_KERNEL | __GFP_ZERO);
+	if (!text)
+		return NULL;
+	text->mod = mod;
+	text->bytes = size > PAGE_SIZE ? PAGE_ALIGN(size) : kmalloc_size_roundup(size);
+	return text;
+}
+
+static void account_text(const struct poketrace_text *text, long sign)
+{
+	ftrace_update_tot_cnt += sign * text->nr_sites;
+	ftrace_number_of_pages += sign * DIV_ROUND_UP(text->bytes, PAGE_SIZE);
+	ftrace_number_of_groups += sign;
+}
+
+void poketrace_text_add(struct poketrace_text *text)
+{
+	struct poketrace_text *after;
+
+	lockdep_assert_held(&ftrace_lock);
+	poketrace_for_each_text(after) {
+		if (after->start > text->start)
+			break;
+	}
+	text->generation = poketrace_texts_generation;
+	list_add_tail_rcu(&text->link, &after->link);
+	account_text(text, 1);
+}
+
+static void release_text(struct poketrace_deferred_free *deferred)
+{
+	struct poketrace_text *text = container_of(deferred, struct poketrace_text, deferred_free);
+
+	if (text->bytes > PAGE_SIZE && !text->mod)
+		free_pages_exact(text, text->bytes);
+	else
+		kvfree(text);
+}
+
+void poketrace_text_remove(struct poketrace_text *text)
+{
+	lockdep_assert_held(&ftrace_lock);
+	list_del_rcu(&text->link);
+	account_text(text, -1);
+	poketrace_texts_generation++;
+	poketrace_defer_free(&text->deferred_free, release_text, text->bytes);
+}
+
+/* The first site of @text at or after @addr, or NULL. */
+struct poketrace_site *poketrace_site_from(struct poketrace_text *text, unsigned long addr)
+{
+	unsigned long offset = addr > text->start ? addr - text->start : 0;
+	unsigned int low = 0, high = text->nr_sites;
+
+	while (low < high) {
+		unsigned int middle = (low + high) / 2;
+
+		if (text->sites[middle].offset < offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < text->nr_sites ? &text->sites[low] : NULL;
+}
+NOKPROBE_SYMBOL(poketrace_site_from);
+
+static struct poketrace_site *next_site(unsigned long addr, struct poketrace_text **found)
+{
+	struct poketrace_text *text;
+
+	list_for_each_entry_lockless(text, &poketrace_texts, link) {
+		struct poketrace_site *site;
+
+		site = addr < text->end ? poketrace_site_from(text, addr) : NULL;
+		if (site) {
+			*found = text;
+			return site;
+		}
+	}
+	return NULL;
+}
+NOKPROBE_SYMBOL(next_site);
+
+/* The site exactly at @ip. */
+struct poketrace_site *poketrace_site_at(unsigned long ip, struct poketrace_text **text)
+{
+	struct poketrace_site *site = next_site(ip, text);
+
+	return site && poketrace_site_ip(*text, site) == ip ? site : NULL;
+}
+NOKPROBE_SYMBOL(poketrace_site_at);
+
+/* The site that covers @addr, or whose function has an entry point there. */
+struct poketrace_site *poketrace_site_of(unsigned long addr, struct poketrace_text **text)
+{
+	struct poketrace_site *site = next_site(addr - (MCOUNT_INSN_SIZE - 1), text);
+	unsigned long function;
+
+	if (!site)
+		return NULL;
+	function = poketrace_site_function(*text, site);
+	if (addr >= poketrace_site_ip(*text, site) || addr == function ||
+	    addr == function + POKETRACE_ARCH_LOCAL_ENTRY)
+		return site;
+	return NULL;
+}
+
+/* Counts from zero, in the order of available_filter_functions. */
+struct poketrace_site *poketrace_site_by_index(unsigned long index,
+					       struct poketrace_text **found)
+{
+	struct poketrace_text *text;
+
+	lockdep_assert_held(&ftrace_lock);
+	poketrace_for_each_text(text) {
+		if (index < text->nr_sites) {
+			*found = text;
+			return &text->sites[index];
+		}
+		index -= text->nr_sites;
+	}
+	return NULL;
+}
+
+unsigned long ftrace_location(unsigned long ip)
+{
+	struct poketrace_text *text;
+	struct poketrace_site *site;
+
+	guard(preempt_notrace)();
+	site = poketrace_site_of(ip, &text);
+	return site ? poketrace_site_ip(text, site) : 0;
+}
+
+/* The first site with a byte between @start and @end, both included. */
+unsigned long ftrace_location_range(unsigned long start, unsigned long end)
+{
+	struct poketrace_text *text;
+	struct poketrace_site *site;
+
+	guard(preempt_notrace)();
+	site = next_site(start - min(start, MCOUNT_INSN_SIZE - 1UL), &text);
+	if (!site || poketrace_site_ip(text, site) > end)
+		return 0;
+	return poketrace_site_ip(text, site);
+}
+
+int ftrace_text_reserved(const void *start, const void *end)
+{
+	return !!ftrace_location_range((unsigned long)start, (unsigned long)end);
+}

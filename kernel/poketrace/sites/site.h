@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _POKETRACE_SITE_H
+#define _POKETRACE_SITE_H
+
+#include <linux/bitfield.h>
+#include <linux/rculist.h>
+
+#include "../sync/deferred_free.h"
+#include "../sync/lock.h"
+
+/* What a site calls. */
+enum poketrace_route {
+	POKETRACE_ROUTE_NONE,
+	POKETRACE_ROUTE_TRAMPOLINE,
+	POKETRACE_ROUTE_DISPATCHER,
+	POKETRACE_ROUTE_DIRECT,
+};
+
+/* The id of the site's chain, or zero. */
+#define POKETRACE_CHAIN_BITS	18
+#define POKETRACE_SITE_CHAIN	GENMASK(POKETRACE_CHAIN_BITS - 1, 0)
+#define POKETRACE_SITE_ROUTE	GENMASK(19, 18)
+/* Bytes from the function's symbol to the site. */
+#define POKETRACE_SITE_SYMBOL_OFFSET	GENMASK(24, 20)
+/* It held unexpected bytes, and is not patched until the expected ones are back. */
+#define POKETRACE_SITE_ASIDE	BIT(25)
+/* It has been traced at some time. */
+#define POKETRACE_SITE_TOUCHED	BIT(26)
+/* Likewise, by an ops that can redirect it. */
+#define POKETRACE_SITE_MODIFIED	BIT(27)
+/* A symbol has been found for it. Sites without one are dropped before they are used. */
+#define POKETRACE_SITE_NAMED	BIT(28)
+
+/* One patchable call in one function. */
+struct poketrace_site {
+	u32 offset;
+	/* Where kallsyms, or the module's string table, has the name. */
+	u32 name;
+	u32 state;
+};
+
+/* A text is the core code, or the init code, of vmlinux or a module. Its sites are sorted. */
+struct poketrace_text {
+	struct list_head link;
+	struct poketrace_deferred_free deferred_free;
+	struct module *mod;
+	const char *strtab;
+	/* What poketrace_texts_generation was when it came. */
+	unsigned long generation;
+	unsigned long start;
+	unsigned long end;
+	unsigned int bytes;
+	unsigned int nr_sites;
+	struct poketrace_site sites[];
+};
+
+/* In order of address. The generation changes whenever a text goes. */
+extern struct list_head poketrace_texts;
+extern unsigned long poketrace_texts_generation;
+
+#define poketrace_for_each_text(text) \
+	list_for_each_entry(text, &poketrace_texts, link)
+
+#define poketrace_for_each_site(site, text) \
+	for (site = poketrace_first_site(text); site < poketrace_sites_end(text); site++)
+
+static inline struct poketrace_site *poketrace_first_site(struct poketrace_text *text)
+{
+	return text->sites;
+}
+
+static inline struct poketrace_site *poketrace_sites_end(struct poketrace_text *text)
+{
+	return text->sites + text->nr_sites;
+}
+
+static inline unsigned long poketrace_site_ip(const struct poketrace_text *text,
+					      const struct poketrace_site *site)
+{
+	return text->start + site->offset;
+}
+
+static inline unsigned int poketrace_site_symbol_offset(const struct poketrace_site *site)
+{
+	return FIELD_GET(POKETRACE_SITE_SYMBOL_OFFSET, site->state);
+}
+
+static inline unsigned long poketrace_site_function(const struct poketrace_text *text,
+						    const struct poketrace_site *site)
+{
+	return poketrace_site_ip(text, site) - poketrace_site_symbol_offset(site);
+}
+
+static inline bool poketrace_site_is_aside(const struct poketrace_site *site)
+{
+	return site->state & POKETRACE_SITE_ASIDE;
+}
+
+static inline enum poketrace_route poketrace_site_route(const struct poketrace_site *site)
+{
+	return FIELD_GET(POKETRACE_SITE_ROUTE, site->state);
+}
+
+struct poketrace_text *poketrace_text_alloc(unsigned int nr_sites, struct module *mod);
+void poketrace_text_add(struct poketrace_text *text);
+void poketrace_text_remove(struct poketrace_text *text);
+
+/* These need ftrace_lock, or preemption off. */
+struct poketrace_site *poketrace_site_from(struct poketrace_text *text, unsigned long addr);
+struct poketrace_site *poketrace_site_at(unsigned long ip, struct poketrace_text **text);
+struct poketrace_site *poketrace_site_of(unsigned long addr, struct poketrace_text **text);
+struct poketrace_site *poketrace_site_by_index(unsigned long index,
+					       struct poketrace_text **text);
+
+#endif /* _POKETRACE_SITE_H */

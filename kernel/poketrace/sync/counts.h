@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * How many calls have entered some code, and how many have left it. A call can leave on
+ * another CPU than it entered on, so only sums mean anything. Neither the counting nor
+ * these sums have a barrier: whoever compares them has to supply the ordering.
+ */
+#ifndef _POKETRACE_COUNTS_H
+#define _POKETRACE_COUNTS_H
+
+#include <linux/poketrace_arch.h>
+
+static inline unsigned long poketrace_sum_entries(struct poketrace_counts __percpu *counts)
+{
+	unsigned long sum = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		sum += READ_ONCE(per_cpu_ptr(counts, cpu)->entries);
+	return sum;
+}
+
+static inline unsigned long poketrace_sum_exits(struct poketrace_counts __percpu *counts)
+{
+	unsigned long sum = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		sum += READ_ONCE(per_cpu_ptr(counts, cpu)->exits);
+	return sum;
+}
+
+#endif /* _POKETRACE_COUNTS_H */

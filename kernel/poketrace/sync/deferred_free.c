@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Frees things after their grace periods. call_rcu() will not do, because traced code
+ * also runs where RCU is not watching, such as on the way into and out of idle.
+ *
+ * Data and code have a queue each, so that a task that never sleeps, and so stalls
+ * Tasks RCU, holds up only the code.
+ */
+#include <linux/rcupdate.h>
+#include <linux/sizes.h>
+#include <linux/workqueue.h>
+
+#include "deferred_free.h"
+#include "lock.h"
+
+/* Long enough for a burst of changes to share one round. */
+#define FREE_DELAY		(HZ / 10)
+#define MAX_PENDING_BYTES	SZ_2M
+
+static LLIST_HEAD(pending_data);
+static LLIST_HEAD(pending_code);
+static atomic_long_t pending_bytes;
+
+static void release_all(struct llist_node *round)
+{
+	struct poketrace_deferred_free *deferred, *next;
+
+	llist_for_each_entry_safe(deferred, next, llist_reverse_order(round), node) {
+		scoped_guard(mutex, &ftrace_lock)
+			deferred->release(deferred);
+		cond_resched();
+	}
+}
+
+static void free_pending_data(void)
+{
+	struct llist_node *round;
+
+	atomic_long_set(&pending_bytes, 0);
+	round = llist_del_all(&pending_data);
+	/*
+	 * The data was unlinked before it was queued, and its readers have preemption off.
+	 * This makes every CPU schedule, so none of them still holds a pointer to it.
+	 */
+	synchronize_rcu_tasks_rude();
+	release_all(round);
+}
+
+/*
+ * Waits until no task is in code that has become unreachable, unless it sleeps there.
+ * It also frees all that is pending. Left to the workers, that would cost grace periods
+ * of its own, and hold up the caller's next.
+ */
+void poketrace_wait_and_free(void)
+{
+	struct llist_node *round = llist_del_all(&pending_code);
+
+	/* Its grace period also covers the idle tasks, which Tasks RCU ignores. */
+	free_pending_data();
+	/* A task that was preempted in the code would otherwise resume in freed memory. */
+	synchronize_rcu_tasks();
+	release_all(round);
+}
+
+/* Whoever can defer frees in a loop calls this each time, and past the cap does the work. */
+void poketrace_throttle_frees(void)
+{
+	lockdep_assert_not_held(&ftrace_lock);
+	if (poketrace_started && atomic_long_read(&pending_bytes) > MAX_PENDING_BYTES)
+		free_pending_data();
+}
+
+static void free_data_worker(struct work_struct *work)
+{
+	if (!llist_empty(&pending_data))
+		free_pending_data();
+}
+static DECLARE_DELAYED_WORK(data_work, free_data_worker);
+
+static void free_code_worker(struct work_struct *work)
+{
+	if (!llist_empty(&pending_code))
+		poketrace_wait_and_free();
+}
+static DECLARE_DELAYED_WORK(code_work, free_code_worker);
+
+void poketrace_defer_free(struct poketrace_deferred_free *deferred,
+			  void (*release)(struct poketrace_deferred_free *deferred), size_t bytes)
+{
+	deferred->release = release;
+	atomic_long_add(bytes, &pending_bytes);
+	if (llist_add(&deferred->node, &pending_data) && poketrace_started)
+		queue_delayed_work(system_unbound_wq, &data_work, FREE_DELAY);
+}
+
+void poketrace_defer_code_free(struct poketrace_deferred_free *deferred,
+			       void (*release)(struct poketrace_deferred_free *deferred))
+{
+	deferred->release = release;
+	if (llist_add(&deferred->node, &pending_code))
+		queue_delayed_work(system_unbound_wq, &code_work, FREE_DELAY);
+}
+
+/* For the data that was queued before there were workers. */
+void __init poketrace_start_frees(void)
+{
+	if (!llist_empty(&pending_data))
+		queue_delayed_work(system_unbound_wq, &data_work, FREE_DELAY);
+}

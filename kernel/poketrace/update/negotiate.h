@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _POKETRACE_NEGOTIATE_H
+#define _POKETRACE_NEGOTIATE_H
+
+#include "../filter/filter.h"
+#include "../plan/chain.h"
+
+/* Runs under ftrace_lock, changes nothing if it fails, and can then be run again. */
+typedef int (*poketrace_change_t)(void *data);
+
+#ifdef CONFIG_DYNAMIC_FTRACE_WITH_DIRECT_CALLS
+/* Keeps direct ops registered, and unchanged, while ftrace_lock is dropped. */
+extern struct mutex poketrace_direct_lock;
+
+int poketrace_negotiated(poketrace_change_t change, void *data);
+void poketrace_release_peers(void);
+
+/* These need ftrace_lock. */
+int poketrace_check_sharing(const struct poketrace_chain *from, const struct poketrace_chain *to);
+int poketrace_negotiate_target(struct poketrace_client *direct);
+#else
+static inline int poketrace_negotiated(poketrace_change_t change, void *data)
+{
+	guard(mutex)(&ftrace_lock);
+	return change(data);
+}
+
+static inline void poketrace_release_peers(void) { }
+
+static inline int poketrace_check_sharing(const struct poketrace_chain *from,
+					  const struct poketrace_chain *to)
+{
+	return 0;
+}
+#endif
+
+#endif /* _POKETRACE_NEGOTIATE_H */

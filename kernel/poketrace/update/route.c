@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Choosing what a site calls for its chain, and patching that in. */
+#define pr_fmt(fmt) "poketrace: " fmt
+
+#include "../code/trampoline.h"
+#include "route.h"
+
+bool poketrace_switched_on = true;
+struct poketrace_aside poketrace_aside;
+
+/* As many as x86 patches in one round of IPIs. */
+static struct poketrace_poke batch[256];
+static unsigned int batched;
+
+void poketrace_route_flush(void)
+{
+	lockdep_assert_held(&ftrace_lock);
+	if (batched)
+		poketrace_arch_patch(batch, batched);
+	batched = 0;
+}
+
+static void queue_poke(unsigned long ip, unsigned long target)
+{
+	batch[batched].ip = ip;
+	poketrace_arch_encode_site(&batch[batched], target);
+	if (++batched == ARRAY_SIZE(batch))
+		poketrace_route_flush();
+}
+
+/* What the site calls now, or zero. */
+unsigned long poketrace_site_target(struct poketrace_text *text, struct poketrace_site *site)
+{
+	switch (poketrace_site_route(site)) {
+	case POKETRACE_ROUTE_TRAMPOLINE:
+		return poketrace_arch_entry(&poketrace_site_chain(site)->route.trampoline->image,
+					    text->mod);
+	case POKETRACE_ROUTE_DISPATCHER:
+		return poketrace_arch_dispatcher(poketrace_site_ip(text, site), text->mod);
+	case POKETRACE_ROUTE_DIRECT:
+		return poketrace_site_chain(site)->route.direct;
+	default:
+		return 0;
+	}
+}
+
+static void assign(struct poketrace_site *site, struct poketrace_chain *chain,
+		   enum poketrace_route route)
+{
+	u32 state = site->state & ~(POKETRACE_SITE_CHAIN | POKETRACE_SITE_ROUTE);
+	struct poketrace_chain *old = poketrace_site_chain(site);
+
+	if (old) {
+		old->nr_sites--;
+		if (poketrace_site_route(site) == POKETRACE_ROUTE_TRAMPOLINE)
+			old->route.trampoline->nr_sites--;
+		poketrace_chain_queue_sweep(old);
+	}
+	if (chain) {
+		chain->nr_sites++;
+		state |= FIELD_PREP(POKETRACE_SITE_CHAIN, chain->id);
+	}
+	if (route == POKETRACE_ROUTE_TRAMPOLINE) {
+		chain->route.trampoline->nr_sites++;
+		chain->route.trampoline->was_reachable = true;
+	}
+	/* So that poketrace_route_finish() notes the target. */
+	if (route == POKETRACE_ROUTE_DIRECT)
+		poketrace_chain_queue_sweep(chain);
+	if (route != POKETRACE_ROUTE_NONE) {
+		state |= POKETRACE_SITE_TOUCHED;
+		if (chain->flags & (FTRACE_OPS_FL_IPMODIFY | FTRACE_OPS_FL_DIRECT))
+			state |= POKETRACE_SITE_MODIFIED;
+	}
+	/* Pairs with poketrace_site_chain(), or the dispatcher could read a half-made chain. */
+	smp_store_release(&site->state, state | FIELD_PREP(POKETRACE_SITE_ROUTE, route));
+}
+
+static struct poketrace_poke encoded(unsigned long ip, unsigned long target)
+{
+	struct poketrace_poke poke = { .ip = ip };
+
+	poketrace_arch_encode_site(&poke, target);
+	return poke;
+}
+
+static bool holds(unsigned long ip, unsigned long target)
+{
+	struct poketrace_poke expected = encoded(ip, target);
+
+	return !memcmp((const void *)ip, expected.insn, MCOUNT_INSN_SIZE);
+}
+
+/* A site that is set aside keeps its chain and route: the other patcher may still use them. */
+static void mark_aside(struct poketrace_site *site, bool aside)
+{
+	struct poketrace_chain *chain = poketrace_site_chain(site);
+	int step = aside ? 1 : -1;
+
+	WRITE_ONCE(site->state, site->state ^ POKETRACE_SITE_ASIDE);
+	poketrace_aside.nr += step;
+	if (poketrace_site_route(site) == POKETRACE_ROUTE_TRAMPOLINE)
+		chain->route.trampoline->set_aside_sites += step;
+	if (poketrace_site_route(site) == POKETRACE_ROUTE_DIRECT)
+		chain->members[0]->stuck_sites += step;
+}
+
+static void set_aside(struct poketrace_text *text, struct poketrace_site *site)
+{
+	unsigned long ip = poketrace_site_ip(text, site);
+	struct poketrace_poke expected = encoded(ip, poketrace_site_target(text, site));
+	struct poketrace_poke detour = encoded(ip, poketrace_arch_dispatcher(ip, text->mod));
+
+	pr_err("site at %pS set aside: expected %*ph, found %*ph\n", (void *)ip,
+	       MCOUNT_INSN_SIZE, expected.insn, MCOUNT_INSN_SIZE, (void *)ip);
+	/* A direct target cannot be closed as a callback can. The dispatcher passes it by. */
+	if (poketrace_site_route(site) == POKETRACE_ROUTE_DIRECT &&
+	    poketrace_arch_patch_covered(&expected, &detour))
+		assign(site, poketrace_site_chain(site), POKETRACE_ROUTE_DISPATCHER);
+	poketrace_aside.lowest = poketrace_aside.nr ? min(poketrace_aside.lowest, ip) : ip;
+	poketrace_aside.highest = poketrace_aside.nr ? max(poketrace_aside.highest, ip) : ip;
+	mark_aside(site, true);
+}
+
+/* False if the site is, or now gets, set aside. */
+bool poketrace_site_check(struct poketrace_text *text, struct poketrace_site *site)
+{
+	if (poketrace_site_is_aside(site))
+		return false;
+	if (likely(holds(poketrace_site_ip(text, site), poketrace_site_target(text, site))))
+		return true;
+	set_aside(text, site);
+	return false;
+}
+
+/* If the other patcher has restored the site, or left a NOP. Its chain may be out of date. */
+static void take_back(struct poketrace_text *text, struct poketrace_site *site)
+{
+	unsigned long ip = poketrace_site_ip(text, site);
+	bool is_nop = holds(ip, 0);
+
+	if (!is_nop && !holds(ip, poketrace_site_target(text, site)))
+		return;
+	pr_info("site at %pS is back in use\n", (void *)ip);
+	mark_aside(site, false);
+	if (is_nop)
+		assign(site, poketrace_site_chain(site), POKETRACE_ROUTE_NONE);
+}
+
+static void take_back_in(struct poketrace_text *text)
+{
+	struct poketrace_site *site = poketrace_site_from(text, poketrace_aside.lowest);
+
+	for (; site && site < poketrace_sites_end(text); site++) {
+		if (poketrace_site_ip(text, site) > poketrace_aside.highest)
+			return;
+		if (poketrace_site_is_aside(site))
+			take_back(text, site);
+	}
+}
+
+/* Takes back each site that was set aside, if its bytes are back. True if there was one. */
+bool poketrace_take_back_sites(void)
+{
+	unsigned int before = poketrace_aside.nr;
+	struct poketrace_text *text;
+
+	poketrace_for_each_text(text)
+		take_back_in(text);
+	return poketrace_aside.nr != before;
+}
+
+static void move(struct poketrace_text *text, struct poketrace_site *site,
+		 struct poketrace_chain *chain, enum poketrace_route route, unsigned long target)
+{
+	unsigned long old_target = poketrace_site_target(text, site);
+
+	if (target != old_target && unlikely(!holds(poketrace_site_ip(text, site), old_target))) {
+		set_aside(text, site);
+		return;
+	}
+	assign(site, chain, route);
+	if (target != old_target)
+		queue_poke(poketrace_site_ip(text, site), target);
+}
+
+static void dispatch(struct poketrace_text *text, struct poketrace_site *site,
+		     struct poketrace_chain *chain)
+{
+	if (!chain || !poketrace_switched_on)
+		move(text, site, chain, POKETRACE_ROUTE_NONE, 0);
+	else
+		move(text, site, chain, POKETRACE_ROUTE_DISPATCHER,
+		     poketrace_arch_dispatcher(poketrace_site_ip(text, site), text->mod));
+}
+
+/* Needs no memory, and leaves the site on its chain. */
+void poketrace_route_to_dispatcher(struct poketrace_text *text, struct poketrace_site *site)
+{
+	dispatch(text, site, poketrace_site_chain(site));
+}
+
+static bool is_direct_alone(const struct poketrace_chain *chain)
+{
+	return IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_DIRECT_CALLS) && chain->nr == 1 &&
+	       chain->flags & FTRACE_OPS_FL_DIRECT;
+}
+
+/* Builds nothing that the site could not reach, and tries once in a transaction. */
+static int find_entry(struct poketrace_chain *chain, unsigned long ip, struct module *mod,
+		      unsigned long *entry)
+{
+	if (!chain->route.trampoline && !chain->route.build_error) {
+		struct poketrace_trampoline *trampoline;
+
+		if (!poketrace_arch_has_room(ip, mod))
+			return -ENOSPC;
+		trampoline = poketrace_trampoline_create(chain->members, chain->nr);
+		chain->route.build_error = PTR_ERR_OR_ZERO(trampoline);
+		chain->route.trampoline = chain->route.build_error ? NULL : trampoline;
+		poketrace_chain_queue_sweep(chain);
+	}
+	if (!chain->route.trampoline)
+		return chain->route.build_error;
+
+	*entry = poketrace_arch_entry(&chain->route.trampoline->image, mod);
+	if (*entry)
+		return 0;
+	return poketrace_arch_has_room(ip, mod) ? -ENOMEM : -ENOSPC;
+}
+
+/*
+ * Gives the site @chain by the fastest route there is; the patch is made by the next
+ * flush. -ENOMEM, or -ENOSPC for a limit, says what forced it onto the dispatcher.
+ */
+int poketrace_route(struct poketrace_text *text, struct poketrace_site *site,
+		    struct poketrace_chain *chain)
+{
+	unsigned long ip = poketrace_site_ip(text, site);
+	unsigned long target;
+	int err;
+
+	if (!chain || !poketrace_switched_on || chain->nr > POKETRACE_MAX_CALLS) {
+		dispatch(text, site, chain);
+		return 0;
+	}
+
+	target = is_direct_alone(chain) ? poketrace_direct_target(chain->members[0]) : 0;
+	if (target && poketrace_arch_reaches(ip, target)) {
+		move(text, site, chain, POKETRACE_ROUTE_DIRECT, target);
+		return 0;
+	}
+
+	err = find_entry(chain, ip, text->mod, &target);
+	if (!err && poketrace_arch_reaches(ip, target))
+		move(text, site, chain, POKETRACE_ROUTE_TRAMPOLINE, target);
+	else
+		dispatch(text, site, chain);
+	return err;
+}
+
+/* For text that is going away, and that it is too late to patch. */
+void poketrace_site_abandon(struct poketrace_site *site)
+{
+	if (poketrace_site_is_aside(site))
+		mark_aside(site, false);
+	assign(site, NULL, POKETRACE_ROUTE_NONE);
+}
+
+/* After the last flush of a change: retires the trampolines, and frees the chains, left over. */
+void poketrace_route_finish(void)
+{
+	struct poketrace_chain *chain;
+
+	list_for_each_entry(chain, &poketrace_chains_to_sweep, sweep_link) {
+		chain->route.build_error = 0;
+		/* Not sooner: the sites that had yet to move were checked against the old one. */
+		if (is_direct_alone(chain) && !poketrace_client_is_closed(chain->members[0]))
+			chain->route.direct = poketrace_direct_target(chain->members[0]);
+		if (chain->route.trampoline && !chain->route.trampoline->nr_sites) {
+			poketrace_trampoline_retire(chain->route.trampoline);
+			chain->route.trampoline = NULL;
+		}
+	}
+	poketrace_chains_sweep();
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _POKETRACE_ROUTE_H
+#define _POKETRACE_ROUTE_H
+
+#include "../plan/chain.h"
+
+/* Cleared by kernel.ftrace_enabled=0: sites keep their chains, but call nothing. */
+extern bool poketrace_switched_on;
+
+/* The sites that are set aside: how many, and bounds on their addresses while there are any. */
+extern struct poketrace_aside {
+	unsigned int nr;
+	unsigned long lowest;
+	unsigned long highest;
+} poketrace_aside;
+
+unsigned long poketrace_site_target(struct poketrace_text *text, struct poketrace_site *site);
+bool poketrace_site_check(struct poketrace_text *text, struct poketrace_site *site);
+bool poketrace_take_back_sites(void);
+int poketrace_route(struct poketrace_text *text, struct poketrace_site *site,
+		    struct poketrace_chain *chain);
+void poketrace_route_to_dispatcher(struct poketrace_text *text, struct poketrace_site *site);
+void poketrace_route_flush(void);
+void poketrace_route_finish(void);
+void poketrace_site_abandon(struct poketrace_site *site);
+
+#endif /* _POKETRACE_ROUTE_H */

@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A change is checked, committed, and repaired later if a shortage left sites behind. */
+#include <linux/workqueue.h>
+
+#include "../code/pool.h"
+#include "negotiate.h"
+#include "route.h"
+#include "transaction.h"
+
+#define FIRST_REPAIR_DELAY	(HZ / 2)
+#define LONGEST_REPAIR_DELAY	(60 * HZ)
+
+static unsigned long repair_delay = FIRST_REPAIR_DELAY;
+
+static void repair_worker(struct work_struct *work)
+{
+	guard(mutex)(&ftrace_lock);
+	poketrace_repair();
+}
+static DECLARE_DELAYED_WORK(repair_work, repair_worker);
+
+static bool ops_selects(const struct poketrace_transaction *tx, const struct ftrace_ops *ops,
+			unsigned long ip)
+{
+	if (ops->func_hash == tx->edited)
+		return poketrace_selects(tx->scope.to, ip);
+	return poketrace_selects(poketrace_selection_of(ops->func_hash), ip);
+}
+
+static bool wants(const struct poketrace_transaction *tx, const struct poketrace_client *client,
+		  unsigned long ip)
+{
+	const struct ftrace_ops *ops = client->callee.ops, *subop;
+
+	if (client->parked)
+		return false;
+	if (list_empty(&ops->subop_list))
+		return ops_selects(tx, ops, ip);
+	list_for_each_entry(subop, &ops->subop_list, list) {
+		if (ops_selects(tx, subop, ip))
+			return true;
+	}
+	return false;
+}
+
+static struct poketrace_chain *plan_site(struct poketrace_transaction *tx,
+					 struct poketrace_text *text, struct poketrace_site *site)
+{
+	struct poketrace_client *client;
+
+	list_for_each_entry(client, &tx->plan.clients, plan_link)
+		poketrace_plan_want(&tx->plan, client,
+				    wants(tx, client, poketrace_site_ip(text, site)));
+	return poketrace_plan_next(&tx->plan, poketrace_site_chain(site));
+}
+
+static int check_site(struct poketrace_scope *scope, struct poketrace_text *text,
+		      struct poketrace_site *site)
+{
+	struct poketrace_transaction *tx = container_of(scope, typeof(*tx), scope);
+	struct poketrace_chain *chain = plan_site(tx, text, site);
+
+	if (IS_ERR_OR_NULL(chain))
+		return PTR_ERR_OR_ZERO(chain);
+	/* A tracer can do without one site. A live patch must know that it is not applied. */
+	if ((tx->redirects || !tx->gains_site) &&
+	    poketrace_selects(tx->scope.to, poketrace_site_ip(text, site))) {
+		bool is_usable = poketrace_site_check(text, site);
+
+		if (!is_usable && tx->redirects)
+			return -EIO;
+		tx->gains_site |= is_usable;
+		tx->misses_site |= !is_usable;
+	}
+	return tx->redirects ? poketrace_check_sharing(poketrace_site_chain(site), chain) : 0;
+}
+
+static int commit_site(struct poketrace_scope *scope, struct poketrace_text *text,
+		       struct poketrace_site *site)
+{
+	struct poketrace_transaction *tx = container_of(scope, typeof(*tx), scope);
+	struct poketrace_chain *chain;
+
+	if (poketrace_site_is_aside(site))
+		return 0;
+
+	chain = plan_site(tx, text, site);
+	if (IS_ERR(chain)) {
+		/* The old chain may have a closed member, so its trampoline has to drain. */
+		poketrace_route_to_dispatcher(text, site);
+		tx->lacks_chain = true;
+		tx->lacks_memory = true;
+	} else if (chain || poketrace_site_chain(site)) {
+		int err = poketrace_route(text, site, chain);
+
+		tx->lacks_memory |= err == -ENOMEM;
+		tx->lacks_room |= err == -ENOSPC;
+	}
+	return 0;
+}
+
+void poketrace_transaction_begin(struct poketrace_transaction *tx, struct poketrace_selection from,
+				 struct poketrace_selection to)
+{
+	*tx = (struct poketrace_transaction) { .scope = { .from = from, .to = to } };
+	poketrace_plan_begin(&tx->plan);
+}
+
+static bool has_usable_site(struct poketrace_selection selection)
+{
+	unsigned long ip;
+
+	poketrace_for_each_ip(ip, selection.filter) {
+		struct poketrace_text *text;
+		struct poketrace_site *site = poketrace_site_at(ip, &text);
+
+		if (site && !poketrace_site_is_aside(site) && poketrace_selects(selection, ip))
+			return true;
+	}
+	return !selection.filter;
+}
+
+/* Creates every chain that the commit will look up. */
+int poketrace_transaction_check(struct poketrace_transaction *tx)
+{
+	struct poketrace_client *client;
+	int err;
+
+	list_for_each_entry(client, &tx->plan.clients, plan_link)
+		if (client->flags & (FTRACE_OPS_FL_IPMODIFY | FTRACE_OPS_FL_DIRECT))
+			tx->redirects = true;
+	err = poketrace_walk(&tx->scope, check_site);
+	if (err || tx->gains_site || !tx->misses_site)
+		return err;
+
+	/* All kprobes share an ops, and each must learn that its own site cannot fire. */
+	if (tx->scope.changed && tx->scope.from.filter != tx->scope.to.filter)
+		return -EIO;
+	return has_usable_site(tx->scope.to) ? 0 : -EIO;
+}
+
+void poketrace_transaction_commit(struct poketrace_transaction *tx)
+{
+	poketrace_walk(&tx->scope, commit_site);
+	poketrace_route_flush();
+}
+
+void poketrace_transaction_end(struct poketrace_transaction *tx)
+{
+	struct poketrace_client *client;
+
+	list_for_each_entry(client, &tx->plan.clients, plan_link)
+		client->needs_repair |= tx->lacks_chain;
+	/* Nothing says when memory is back, so poll. Before that is possible, boot repairs. */
+	if (tx->lacks_memory && poketrace_started)
+		queue_delayed_work(system_unbound_wq, &repair_work, repair_delay);
+	/* A limit of the engine's own was reached. To try again before there is room is futile. */
+	if (tx->lacks_room)
+		poketrace_queue_when_room(&repair_work);
+	poketrace_plan_end(&tx->plan);
+	poketrace_route_finish();
+}
+
+static void begin_for(struct poketrace_transaction *tx, struct poketrace_client *client,
+		      const struct ftrace_ops *ops)
+{
+	poketrace_transaction_begin(tx, poketrace_select_nothing,
+				    poketrace_selection_of(ops->func_hash));
+	poketrace_plan_include(&tx->plan, client);
+}
+
+int poketrace_try_update(struct poketrace_client *client, const struct ftrace_ops *ops)
+{
+	struct poketrace_transaction tx;
+	int err;
+
+	begin_for(&tx, client, ops);
+	err = poketrace_transaction_check(&tx);
+	if (!err)
+		poketrace_transaction_commit(&tx);
+	poketrace_transaction_end(&tx);
+	return err;
+}
+
+void poketrace_update(struct poketrace_client *client, const struct ftrace_ops *ops)
+{
+	struct poketrace_transaction tx;
+
+	begin_for(&tx, client, ops);
+	poketrace_transaction_commit(&tx);
+	poketrace_transaction_end(&tx);
+}
+
+/* Gives every site the chain and the route that it should have. */
+void poketrace_repair(void)
+{
+	const struct poketrace_selection everything = {};
+	struct poketrace_transaction tx;
+	struct poketrace_client *client;
+
+	poketrace_transaction_begin(&tx, poketrace_select_nothing, everything);
+	list_for_each_entry(client, &poketrace_clients, link) {
+		if (client->needs_repair)
+			poketrace_plan_include(&tx.plan, client);
+		client->needs_repair = false;
+	}
+	poketrace_transaction_commit(&tx);
+	if (tx.lacks_memory)
+		repair_delay = min_t(unsigned long, 2 * repair_delay, LONGEST_REPAIR_DELAY);
+	else
+		repair_delay = FIRST_REPAIR_DELAY;
+	poketrace_queue_when_room(NULL);
+	poketrace_transaction_end(&tx);
+}
+
+/* Before a change: brings up to date the sites that another patcher has given back. */
+void poketrace_recheck_set_aside(void)
+{
+	struct poketrace_client *client;
+
+	if (likely(!poketrace_aside.nr) || !poketrace_take_back_sites())
+		return;
+	/* Any client may have come or gone meanwhile. */
+	list_for_each_entry(client, &poketrace_clients, link)
+		client->needs_repair = true;
+	poketrace_repair();
+}
