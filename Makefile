@@ -24,7 +24,7 @@ make shell             A root shell in a guest; $$(OUT)/shell is its /share
 make bench             Instruction counts beside stock ftrace, and a chart
 make stress            10,000 attach and detach cycles under load
 make fuzz              Fuzz the filter parser; FUZZ_SECONDS=60
-make mutants           Remove each safety mechanism, and see its test fail
+make mutants           Remove safety mechanisms, and see their tests fail
 make distro            Compile with Debian's configs, and with Clang
 make graft KDIR=DIR    Put poketrace into a 6.12 tree, or bring it up to date
 make ungraft KDIR=DIR  Take it out again

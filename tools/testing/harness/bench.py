@@ -89,14 +89,16 @@ def judge(row: Row, arch: str, stock: Figures, ours: Figures) -> str:
         factor, _, other = target.removeprefix("<=").partition("*")
         if other and other not in ours:
             return ""
-        limit = f"at most {pretty(int(float(factor)), row.unit)}"
         met = value <= float(factor) * ours.get(other, 1)
-        wording = f"{value / ours[other]:.2f} of {factor} times" if other else limit
+        wording = f"at most {pretty(int(float(factor)), row.unit)}"
+        if other:
+            title = next(each.title for each in ROWS if each.figure == other)
+            wording = f'at most {factor}x "{title}", and it is {value / ours[other]:.2f}x'
     elif target and row.figure in stock:
-        met, wording = stock[row.figure] >= target * value, f"{target:g}x"
+        met, wording = stock[row.figure] >= target * value, f"a ratio of at least {target:g}x"
     else:
         return ""
-    return f"{wording}: {'met' if met else 'MISSED'}"
+    return f"{'met' if met else 'MISSED'}: {wording}"
 
 
 def table(arch: str, stock: Figures, ours: Figures) -> str:

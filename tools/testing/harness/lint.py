@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """The linters, on the project's own files only."""
 
+import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from . import layers
 from .kernel import Kernel, configure, grafted_source
 from .options import Options
 from .report import Report
@@ -42,6 +44,17 @@ def check_c() -> Verdict:
     return all(ok for ok, _ in results), "\n".join(found)
 
 
+def c_sources() -> layers.Sources:
+    return {path: (PROJECT / path).read_text() for path in own_files()
+            if path.suffix in (".c", ".h") and path.parts[0] != "tools"}
+
+
+def check_layers() -> Verdict:
+    faults = layers.find_faults(c_sources()) or [
+        f"the check itself misses {fault}" for fault in layers.faults_missed(c_sources())]
+    return not faults, "\n".join(faults)
+
+
 def check_shell() -> Verdict:
     scripts = [path for path in own_files()
                if path.suffix == ".sh" or (PROJECT / path).read_bytes().startswith(b"#!/bin/")]
@@ -56,8 +69,16 @@ def check_python() -> Verdict:
 
 
 def check_manual() -> Verdict:
-    return capture([TOOLS / "sphinx-build", "-q", "-W", "-n", "Documentation",
-                    fresh_folder(CACHE / "manual")])
+    """It builds without a warning, and describes each exported function."""
+    manual = fresh_folder(CACHE / "manual")
+    ok, log = capture(["env", f"KDIR={grafted_source()}", TOOLS / "sphinx-build", "-q", "-W", "-n",
+                       "Documentation", manual])
+    if not ok:
+        return False, log
+    page = (manual / "api.html").read_text()
+    exported = re.findall(r"^EXPORT_SYMBOL\w*\((\w+)\)", "\n".join(c_sources().values()), re.M)
+    missing = [name for name in exported if f'id="c.poketrace.{name}"' not in page]
+    return not missing and not log, log + "".join(f"api.rst lacks {name}\n" for name in missing)
 
 
 def check_engine(arch: str) -> Verdict:
@@ -83,6 +104,7 @@ def check_engine(arch: str) -> Verdict:
 def run(options: Options, report: Report) -> None:
     checks: dict[str, Callable[[], Verdict]] = {
         "lint/checkpatch": check_c,
+        "lint/layers": check_layers,
         "lint/shellcheck": check_shell,
         "lint/python": check_python,
         "lint/manual": check_manual,

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from .kernel import ARCHES, Kernel, build
-from .steps import CACHE, JOBS, TESTING, copy_if_changed, fresh_folder, step
+from .steps import CACHE, JOBS, PROJECT, TESTING, copy_if_changed, fresh_folder, step
 
 
 def mirror(source: Path, target: Path) -> Path:
@@ -42,6 +42,7 @@ def payload(kernel: Kernel, module_source: str = "modules") -> Path:
     shutil.copytree(programs(kernel.arch), folder / "bin")
     shutil.copytree(TESTING / "guest", folder / "guest")
     shutil.copytree(TESTING / "tests", folder / "tests")
+    shutil.copytree(PROJECT / "Documentation", folder / "manual")
     (folder / "modules").mkdir()
     if kernel.config.get("MODULES") == "y":
         for module in built_modules(kernel.folder) + modules(kernel, module_source):

@@ -24,6 +24,14 @@ is "modified under a breakpoint" "$(counted)" "0 1"
 echo detach >$direct/command
 
 echo single >$direct/command
+other_patcher breakpoint pt_target_a
+echo modify >$direct/command
+echo widen >$direct/command
+echo detach >$direct/command
+is "a site that joined after the modify" "$(state sites_set_aside) $(state sites_direct)" "1 0"
+other_patcher restore pt_target_a
+
+echo single >$direct/command
 other_patcher site pt_target_a
 refused EIO $direct/command modify
 refused EIO $direct/command detach
