@@ -88,7 +88,7 @@ static void time_links(bool multi, int wanted)
 {
 	static const char *functions[MAX_FUNCTIONS];
 	static int programs[MAX_FUNCTIONS], links[MAX_FUNCTIONS];
-	uint64_t start, attached;
+	uint64_t start, attached, detached;
 	char name[512];
 	int nr = 0;
 
@@ -108,8 +108,10 @@ static void time_links(bool multi, int wanted)
 	attached = now_ns();
 	for (int i = 0; i < (multi ? 1 : nr); i++)
 		close(links[i]);
+	/* Before printf(), which may page code in from the host and so warp the clock. */
+	detached = now_ns();
 	printf("figure %s_attach %lu\n", multi ? "multi" : "fentry", attached - start);
-	printf("figure %s_detach %lu\n", multi ? "multi" : "fentry", now_ns() - attached);
+	printf("figure %s_detach %lu\n", multi ? "multi" : "fentry", detached - attached);
 }
 
 int main(int argc, char **argv)
