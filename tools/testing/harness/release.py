@@ -47,6 +47,9 @@ DISTRIBUTED = (".ci", ".gitignore", "COPYING", "Documentation", "Kconfig", "Make
 
 # The first release. Trees that it grafted have to stay usable.
 RELEASE = "984e55d"
+# It had hooks in these too.
+HOOKED_BY_RELEASE = ("arch/x86/kernel/Makefile", "arch/powerpc/kernel/trace/Makefile",
+                     "kernel/trace/Makefile")
 
 
 class CannotTest(Exception):
@@ -67,7 +70,8 @@ def pristine_excerpt(name: str) -> Path:
     tree = fresh_folder(CACHE / "scratch" / name)
     hooks = graft.own_hooks()
     contents = graft.stage_hooks(grafted_source(), hooks, {})
-    contents["Makefile"] = (grafted_source() / "Makefile").read_bytes()
+    for other in "Makefile", *HOOKED_BY_RELEASE:
+        contents[other] = (grafted_source() / other).read_bytes()
     graft.write_all(tree, dict(contents))
     return tree
 

@@ -16,7 +16,7 @@ load pt_late
 is "used up" "$(words "$filter")" "pt_late_work [pt_late] pt_twin [pt_late] w:mod:two"
 
 # 1,024 lines of 64 bytes are exactly the limit, and one that is taken back makes room.
-seq -f 'f%051g:mod:absent' 1024 >full
+seq 1024 | xargs printf 'f%051d:mod:absent\n' >full
 is "a full filter" "$(put "$filter" <full)" ok
 refused ENOSPC "$filter" a:mod:absent
 cmp full "$filter" || fail "a full filter reads differently"

@@ -2,9 +2,10 @@
 # The walkthrough's commands, as printed, lead to its answer.
 # arch: x86
 sed -n 's/^  guest# //p' /opt/manual/walkthrough.rst >commands
-bash commands >output 2>&1
+# Not straight into a file, which would be on the tmpfs that is being traced.
+printed=$(bash commands 2>&1)
 rm /tmp/file
-cat output
+echo "$printed" | tee output
 is "refusals" "$(grep -cE 'commands: line [0-9]+:' output)" 1
 is "pages in both profiles" "$(awk '$1 == "shmem_write_begin" { n += $2 } END { print n }' output)" 20480
 has output 'try: shmem_get_folio_gfp\.'
