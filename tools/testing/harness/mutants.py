@@ -62,7 +62,7 @@ MUTANTS = [
            "update/transaction.c", "tx->lacks_memory && poketrace_started", "false"),
     Mutant("no_cap_on_data", "bounds/old_sets", r"FAIL: KiB left",
            "sync/deferred_free.c", "BYTES\tSZ_2M", "BYTES\tSZ_1G"),
-    Mutant("stale_direct_target", "trust/covered_direct", r"FAIL: a site that joined|I/O error",
+    Mutant("stale_direct_target", "trust/covered_direct", r"site at pt_target_c.* set aside",
            "update/route.c", "if (route == POKETRACE_ROUTE_DIRECT)", "if (false)", "x86"),
     Mutant("no_fprobe_wait", "trust/fprobe_exit", r"not true: .*in_handler",
            "06-fprobe-wait-for-exit-handlers.patch", "synchronize_rcu();", "{}"),

@@ -25,6 +25,8 @@ echo detach >$direct/command
 
 echo single >$direct/command
 other_patcher breakpoint pt_target_a
+ops "new 1" "filter 1 pt_target_a"
+refused EIO "$OPS" "register 1"
 echo modify >$direct/command
 echo widen >$direct/command
 echo detach >$direct/command
