@@ -9,24 +9,24 @@
 
 #include <linux/poketrace_arch.h>
 
-static inline unsigned long poketrace_sum_entries(struct poketrace_counts __percpu *counts)
+static inline unsigned long poketrace_sum(unsigned long __percpu *count)
 {
 	unsigned long sum = 0;
 	int cpu;
 
 	for_each_possible_cpu(cpu)
-		sum += READ_ONCE(per_cpu_ptr(counts, cpu)->entries);
+		sum += READ_ONCE(*per_cpu_ptr(count, cpu));
 	return sum;
+}
+
+static inline unsigned long poketrace_sum_entries(struct poketrace_counts __percpu *counts)
+{
+	return poketrace_sum(&counts->entries);
 }
 
 static inline unsigned long poketrace_sum_exits(struct poketrace_counts __percpu *counts)
 {
-	unsigned long sum = 0;
-	int cpu;
-
-	for_each_possible_cpu(cpu)
-		sum += READ_ONCE(per_cpu_ptr(counts, cpu)->exits);
-	return sum;
+	return poketrace_sum(&counts->exits);
 }
 
 #endif /* _POKETRACE_COUNTS_H */
