@@ -50,8 +50,9 @@ def c_sources() -> layers.Sources:
 
 
 def check_layers() -> Verdict:
-    faults = layers.find_faults(c_sources()) or [
-        f"the check itself misses {fault}" for fault in layers.faults_missed(c_sources())]
+    sources = c_sources()
+    faults = layers.find_faults(sources) or [
+        f"the check itself misses {fault}" for fault in layers.faults_missed(sources)]
     return not faults, "\n".join(faults)
 
 
