@@ -5,21 +5,28 @@
 All edits are tried on copies first, so a failure leaves the tree as it was.
 Files that already have the right contents are not touched, which keeps
 rebuilds short.
+
+The receipt says what the last graft did, but git neither keeps it nor brings
+it back. So it is only the first guess, and the tree itself decides.
 """
 
 import hashlib
 import json
+import os
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parent.parent
 RECEIPT = ".poketrace-graft"
 RECEIPT_VERSION = 1
+OWN_FOLDERS = ("kernel/poketrace", "arch/x86/poketrace", "arch/powerpc/poketrace",
+               "Documentation/trace/poketrace")
 
 
 class GraftError(Exception):
@@ -36,27 +43,39 @@ class Receipt:
     folders: list[str] = field(default_factory=list)
 
 
-def own_files() -> dict[str, Path]:
-    """Each new file of a grafted tree, and where it comes from."""
+def own_files() -> dict[str, bytes]:
+    """Each new file of a grafted tree."""
     files = {"kernel/poketrace/Kconfig": PROJECT / "Kconfig"}
     for top in "include", "kernel", "arch", "Documentation":
         prefix = "Documentation/trace/poketrace" if top == "Documentation" else top
         for path in sorted((PROJECT / top).rglob("*")):
             if path.is_file() and path.name not in ("conf.py", "bench.svg"):
                 files[f"{prefix}/{path.relative_to(PROJECT / top)}"] = path
-    return files
+    return {name: path.read_bytes() for name, path in files.items()}
 
 
 def own_hooks() -> dict[str, str]:
     return {p.name: p.read_text() for p in sorted((PROJECT / "patches").glob("*.patch"))}
 
 
+def earlier_hooks() -> dict[str, str]:
+    """What earlier versions put into a tree, as far as that differs from today's hooks."""
+    return {p.name: p.read_text() for p in sorted((PROJECT / "patches/earlier").glob("*.diff"))}
+
+
+def edits(hooks: dict[str, str]) -> list[tuple[str, str]]:
+    """Each hook's part for each file, in order, with the name of that file."""
+    parts = (part for text in hooks.values() for part in re.split(r"^diff .*\n", text, flags=re.M))
+    return [(match[1], part) for part in parts
+            if (match := re.search(r"^\+\+\+ b/(\S+)", part, re.M))]
+
+
 def hooked_files(hooks: dict[str, str]) -> set[str]:
-    return {name for text in hooks.values() for name in re.findall(r"^\+\+\+ b/(\S+)", text, re.M)}
+    return {name for name, _ in edits(hooks)}
 
 
-def digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
 
 
 def check_kernel(tree: Path) -> None:
@@ -69,6 +88,11 @@ def check_kernel(tree: Path) -> None:
         raise GraftError(f"{tree} is Linux {version[1]}.{version[2]}; poketrace supports 6.12")
 
 
+def is_grafted(tree: Path) -> bool:
+    return ((tree / "kernel/poketrace/Kconfig").is_file() and
+            b"kernel/poketrace/Kconfig" in (tree / "kernel/trace/Kconfig").read_bytes())
+
+
 def read_receipt(tree: Path) -> Receipt:
     path = tree / RECEIPT
     if not path.exists():
@@ -76,116 +100,179 @@ def read_receipt(tree: Path) -> Receipt:
     try:
         receipt = Receipt(**json.loads(path.read_text()))
     except (ValueError, TypeError) as error:
-        raise GraftError(f"{path} is damaged: {error}") from error
+        raise GraftError(f"{path} is damaged ({error}); remove it, and try again") from error
     if receipt.version != RECEIPT_VERSION:
         raise GraftError(f"{path} comes from a later poketrace; ungraft with that one")
     return receipt
 
 
-def check_nothing_is_lost(tree: Path, old: Receipt, files: dict[str, Path]) -> None:
-    for name in sorted({*old.files, *files}):
-        path = tree / name
-        if not path.exists():
-            continue
-        known = {old.files.get(name), digest(files[name]) if name in files else None}
-        if digest(path) not in known:
-            raise GraftError(f"{path} has changes of its own; save them and remove it")
-
-
-def apply_hook(stage: Path, name: str, text: str, reverse: bool) -> None:
-    command = ["patch", "-p1", "--force", "--fuzz=1", "--no-backup-if-mismatch", "-r", "-"]
-    result = subprocess.run(command + ["-R"] * reverse, cwd=stage, input=text, text=True,
-                            stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+def git_files(tree: Path, *args: str) -> set[str]:
+    result = subprocess.run(["git", "--no-optional-locks", *args], cwd=tree, capture_output=True)
     if result.returncode:
-        verb = "cannot be taken out" if reverse else "does not apply"
-        raise GraftError(f"hook {name} {verb}:\n{result.stdout.rstrip()}")
+        raise GraftError(f"git {args[0]} failed in {tree}:\n{os.fsdecode(result.stderr).rstrip()}")
+    return set(os.fsdecode(result.stdout).split("\0")) - {""}
+
+
+def files_in_git(tree: Path, paths: list[str]) -> set[str]:
+    """Those that git could bring back as they are now."""
+    if not (tree / ".git").exists():
+        return set()
+    return (git_files(tree, "ls-files", "-z", "--", *paths) -
+            git_files(tree, "diff", "-z", "--name-only", "--", *paths))
+
+
+def old_files(tree: Path, old: Receipt, files: dict[str, bytes]) -> tuple[set[str], list[str]]:
+    """The files of an earlier graft, and those of them whose contents only git has."""
+    found = {name: digest((tree / name).read_bytes()) for name in {*old.files, *own_files(), *files}
+             if (tree / name).is_file()}
+    if old.files and found == old.files:
+        return set(found), []
+
+    current = {**own_files(), **files}
+    in_git = files_in_git(tree, [*OWN_FOLDERS, *found])
+    strange = sorted(name for name in {*found, *in_git} if name not in found or found[name] not in
+                     (old.files.get(name), name in current and digest(current[name])))
+    if unsaved := [name for name in strange if name not in in_git]:
+        raise GraftError("each of these has changes of its own; commit it, or save and remove it:"
+                         + "".join(f"\n  {tree / name}" for name in unsaved))
+    return {*found, *in_git}, strange
+
+
+def patch(stage: Path, text: str, *options: str) -> "subprocess.CompletedProcess[str]":
+    return subprocess.run(["patch", "-p1", "--force", "--fuzz=1", "--no-backup-if-mismatch",
+                           "-r", "-", *options], cwd=stage, input=text, text=True,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+
+
+def apply_hook(stage: Path, name: str, text: str) -> None:
+    result = patch(stage, text)
+    if result.returncode:
+        raise GraftError(f"hook {name} does not apply:\n{result.stdout.rstrip()}")
+
+
+def take_out(stage: Path, name: str, text: str) -> bool:
+    """All of one edit, or nothing."""
+    before = (stage / name).read_bytes()
+    failed = patch(stage, text, "--reverse").returncode
+    if failed:
+        (stage / name).write_bytes(before)
+    return not failed
+
+
+def unhook(stage: Path, name: str, recorded: list[str], known: list[str]) -> bool:
+    """Each edit names poketrace, so a file that does not is as Linux has it."""
+    def is_clean() -> bool:
+        return b"poketrace" not in (stage / name).read_bytes().lower()
+
+    if is_clean():
+        return True
+    # If all of these come out, what still names poketrace may be the user's own.
+    as_recorded = all([take_out(stage, name, text) for text in reversed(recorded)])
+    # The longest first, since a short one may be a part of it.
+    for text in sorted(known, key=len, reverse=True):
+        if not is_clean():
+            take_out(stage, name, text)
+    return is_clean() or (bool(recorded) and as_recorded)
 
 
 def stage_hooks(tree: Path, old: dict[str, str], new: dict[str, str]) -> dict[str, bytes]:
-    """The contents of the hooked files, with the old hooks out and the new ones in."""
-    names = hooked_files(old) | hooked_files(new)
+    """The contents of the hooked files, with any hooks out and the new ones in."""
+    recorded, known = edits(old), edits(own_hooks()) + edits(earlier_hooks())
+    names = [name for name in sorted({*dict(recorded + known), *hooked_files(new)})
+             if (tree / name).is_file()]
     with tempfile.TemporaryDirectory() as folder:
         stage = Path(folder)
         for name in names:
-            if (tree / name).is_file():
-                (stage / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(tree / name, stage / name)
-        for name in reversed(old):
-            apply_hook(stage, name, old[name], reverse=True)
+            (stage / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(tree / name, stage / name)
+            if not unhook(stage, name, [text for file, text in recorded if file == name],
+                          [text for file, text in known if file == name]):
+                raise GraftError(f"a hook cannot be taken out of {tree / name}, because it was "
+                                 "edited or is of a later poketrace. Put Linux's own version "
+                                 "of that file back, and try again.")
         for name in new:
-            apply_hook(stage, name, new[name], reverse=False)
+            apply_hook(stage, name, new[name])
         return {name: (stage / name).read_bytes() for name in names}
 
 
-def write_all(tree: Path, contents: dict[str, bytes | None]) -> None:
-    """Writes each file, or removes it for None. On an error, puts everything back."""
-    def put(path: Path, data: bytes | None) -> None:
-        if data is None:
-            path.unlink(missing_ok=True)
-        else:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(data)
+def put(path: Path, data: bytes | None) -> None:
+    """As a new file: the old one may be a hard link that another tree shares."""
+    if data is None:
+        path.unlink(missing_ok=True)
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.graft")
+    try:
+        draft.write_bytes(data)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
+
+def write_all(tree: Path, contents: Mapping[str, bytes | None]) -> bool:
+    """Writes each file, or removes it for None. On an error, puts everything back.
+
+    Returns whether anything was different.
+    """
     undo = []
     try:
         for name, data in contents.items():
             path = tree / name
             before = path.read_bytes() if path.exists() else None
             if before != data:
-                undo.append((path, before))
                 put(path, data)
+                undo.append((path, before))
     except OSError as error:
         for path, before in reversed(undo):
-            if before != (path.read_bytes() if path.exists() else None):
-                put(path, before)
+            put(path, before)
         raise GraftError(str(error)) from error
+    return bool(undo)
 
 
-def change(tree: Path, hooks: dict[str, str], files: dict[str, Path]) -> None:
+def change(tree: Path, hooks: dict[str, str], files: dict[str, bytes]) -> list[str]:
+    """Returns the files that differed from any that we know, and that git has."""
     check_kernel(tree)
     old = read_receipt(tree)
-    if not files and not old.files:
-        raise GraftError(f"poketrace is not grafted onto {tree}")
-    check_nothing_is_lost(tree, old, files)
+    present, strange = old_files(tree, old, files)
 
-    missing = {str(up) for name in files for up in Path(name).parents if not (tree / up).exists()}
-    new = Receipt(hooks=hooks, files={name: digest(path) for name, path in files.items()},
-                  folders=sorted({*old.folders, *missing}))
-    contents: dict[str, bytes | None] = dict.fromkeys(old.files)
+    folders = {str(up) for name in files for up in Path(name).parents[:-1]}
+    new = Receipt(hooks=hooks, files={name: digest(data) for name, data in files.items()},
+                  folders=sorted(folders))
+    contents: dict[str, bytes | None] = dict.fromkeys(present)
     contents.update(stage_hooks(tree, old.hooks, hooks))
-    contents.update({name: path.read_bytes() for name, path in files.items()})
+    contents.update(files)
     contents[RECEIPT] = json.dumps(asdict(new), indent=1).encode() if files else None
     try:
-        write_all(tree, contents)
+        if not write_all(tree, contents) and not files:
+            raise GraftError(f"poketrace is not grafted onto {tree}")
     finally:
-        for folder in (tree / name for name in reversed(new.folders)):
+        emptied = {*old.folders, *(str(up) for name in contents for up in Path(name).parents[:-1])}
+        for folder in (tree / name for name in sorted(emptied, reverse=True)):
             if folder.is_dir() and not any(folder.iterdir()):
                 folder.rmdir()
-
-
-def graft(tree: Path) -> None:
-    change(tree, own_hooks(), own_files())
-
-
-def ungraft(tree: Path) -> None:
-    change(tree, {}, {})
+    return strange
 
 
 def main(args: list[str]) -> int:
     if len(args) != 2 or args[0] not in ("graft", "ungraft") or not args[1]:
         print("usage: make graft KDIR=DIR, or make ungraft KDIR=DIR", file=sys.stderr)
         return 2
-    tree = Path(args[1]).expanduser()
+    tree = Path(os.path.expanduser(args[1]))
     try:
         if args[0] == "graft":
-            graft(tree)
+            strange = change(tree, own_hooks(), own_files())
             print(f"Grafted onto {tree}. Turn on CONFIG_POKETRACE under Kernel hacking > Tracers.")
         else:
-            ungraft(tree)
+            strange = change(tree, {}, {})
             print(f"Took poketrace out of {tree}.")
-    except GraftError as error:
+    except (GraftError, OSError) as error:
         print(f"{args[0]}: {error}\nNothing was changed.", file=sys.stderr)
         return 1
+    if strange:
+        print("These were edited, or of another version. git still has what they were:",
+              *strange, sep="\n  ")
     return 0
 
 
