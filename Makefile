@@ -1,26 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 
-ARCH ?=
-ENGINE ?= poketrace
-VARIANT ?=
-T ?=
-KDIR ?=
-OUT ?= out
-POKETRACE_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/poketrace
-
-export POKETRACE_CACHE
-export PYTHONDONTWRITEBYTECODE = 1
-
-HARNESS := run test test-full lint shell bench stress fuzz mutants distro patch dist
-
-.PHONY: help setup graft ungraft $(HARNESS)
-
 define HELP
+scripts/boot -- CMD    Run a command in a guest, and exit with its status; see --help
 make run               Boot a guest, trace a few functions, show perf's records
+make shell             A root shell in a guest; $$(OUT)/shell is its /share
 make test              The guest tests on both architectures, and the linters
 make test-full         Also slow tests, other configs, and checks beside stock
 make lint              Only the linters
-make shell             A root shell in a guest; $$(OUT)/shell is its /share
 make bench             Instruction counts beside stock ftrace, and a chart
 make stress            10,000 attach and detach cycles under load
 make fuzz              Fuzz the filter parser; FUZZ_SECONDS=60
@@ -30,27 +16,75 @@ make graft KDIR=DIR    Put poketrace into a 6.12 tree, or bring it up to date
 make ungraft KDIR=DIR  Take it out again
 make patch             Write a series for git am into $$(OUT)/series
 make dist              Write a tarball into $$(OUT)
-make setup             Only install the missing Debian packages
+make setup             Only install what the targets need
 
+KDIR=DIR               Your own grafted tree, in place of Debian's source
+CONFIG=FILE            Your own .config, or a fragment
+M=DIR                  Your own module, for shell
 ARCH=x86|powerpc       One architecture; run and shell default to x86
-T=PATTERN[,PATTERN]    Only tests or benchmarks whose names contain a pattern
 ENGINE=stock           Stock ftrace, for shell
 VARIANT=NAME           One kernel config of tools/testing/configs; base by default
+T=PATTERN[,PATTERN]    Only tests or benchmarks whose names contain a pattern
+RESUME=1               Keep the verdicts that a long target has reached on this build
+KVM=1                  Use KVM for x86 guests
 OUT=DIR                Where results go; out by default
 POKETRACE_CACHE=DIR    Where sources, builds and logs go; ~/.cache/poketrace by default
-KVM=1                  Use KVM for x86 guests
 endef
-export HELP
+
+KERNEL := ARCH VARIANT KDIR CONFIG KVM OUT
+
+# The variables that each target honours.
+takes.run := $(KERNEL)
+takes.shell := $(KERNEL) ENGINE M
+takes.test := $(KERNEL) T
+takes.test-full := $(KERNEL) T RESUME
+takes.stress := $(KERNEL) T RESUME
+takes.lint := ARCH T OUT
+takes.bench := ARCH KDIR CONFIG T OUT
+takes.fuzz := FUZZ_SECONDS OUT
+takes.mutants := ARCH KVM T RESUME OUT
+takes.distro := ARCH KDIR T RESUME OUT
+takes.patch := KDIR OUT
+takes.dist := OUT
+takes.setup := ARCH
+takes.graft := KDIR
+takes.ungraft := KDIR
+
+VARIABLES := $(KERNEL) ENGINE M T RESUME FUZZ_SECONDS
+HARNESS := run shell test test-full stress lint bench fuzz mutants distro patch dist setup
+
+# Any target honours these, since they are what it does anyway.
+default.ENGINE := poketrace
+default.VARIANT := base
+default.KVM := 0
+default.RESUME := 0
+default.OUT := out
+
+# One that is merely in the environment may be meant for something else.
+given := $(foreach name,$(VARIABLES),$(and $(filter command,$(origin $(name))), \
+	 $(filter-out $(default.$(name)),$($(name))),$(name)))
+goals := $(filter-out help,$(MAKECMDGOALS))
+taken := $(sort $(foreach goal,$(goals),$(takes.$(goal))))
+refused := $(filter-out $(taken),$(given))
+$(if $(and $(taken),$(refused)),$(error make $(goals) cannot honour $(refused); it takes $(taken)))
+
+export HELP $(VARIABLES) POKETRACE_CACHE
+export PYTHONDONTWRITEBYTECODE = 1
+
+.PHONY: help graft ungraft $(HARNESS)
 
 help:
 	@echo "$$HELP"
 
-setup:
-	@scripts/setup
-
 graft ungraft:
-	@python3 scripts/graft.py $@ "$(KDIR)"
+	@python3 scripts/graft.py $@ "$$KDIR"
 
-$(HARNESS): setup
-	@PYTHONPATH=tools/testing:scripts python3 -m harness $@ --arch="$(ARCH)" \
-		--engine="$(ENGINE)" --variant="$(VARIANT)" --only="$(T)" --out="$(OUT)"
+# The values pass through the environment, so that any character in them is safe.
+option = $(if $(and $(filter $(1),$(takes.$@)),$($(1))),--$(2)="$$$(1)")
+
+$(HARNESS):
+	@scripts/setup python
+	@$(if $(filter KVM,$(takes.$@)),,KVM=) PYTHONPATH=tools/testing:scripts python3 -m harness $@ \
+		$(call option,ARCH,arch) $(call option,ENGINE,engine) $(call option,VARIANT,variant) \
+		$(call option,KDIR,kdir) $(call option,CONFIG,config) $(call option,M,module) \
+		$(call option,T,only) $(call option,RESUME,resume) $(call option,OUT,out)

@@ -4,66 +4,105 @@
 import argparse
 import sys
 from collections.abc import Callable
-from pathlib import Path
+from dataclasses import replace
 
 from graft import GraftError
 
-from . import (bench, compare, demo, distro, fuzz, lint, model, mutants, release, suite,
-               upstream)
-from .kernel import ARCHES, ENGINES, VARIANTS
-from .options import Options
-from .report import Report
-from .steps import StepError, lock_cache
+from . import demo, kvm, release
+from .bench import measure
+from .cache import say
+from .checks import (boot_tests, compare, distro, fuzz, graft_tests, host_tests, lint, model,
+                     mutants, suite, upstream)
+from .checks.report import Report
+from .checks.verdicts import Verdict, Verdicts
+from .options import Options, add_kernel_arguments, kernel_options, one_of, path_of
+from .steps import StepError, begin, install
 
 Check = Callable[[Options, Report], None]
 
+# Those of the project's own files, which say nothing about a user's tree or config.
+BEFORE: list[Check] = [lint.run, fuzz.run_briefly, model.run]
+AFTER: list[Check] = [graft_tests.run, boot_tests.run, host_tests.run]
 CHECKS: dict[str, list[Check]] = {
-    "test": [lint.run, fuzz.run_briefly, model.run, suite.run_quick, release.run_tests],
-    "test-full": [lint.run, fuzz.run_briefly, model.run, suite.run_full, release.run_tests,
-                  compare.run, upstream.run],
+    "test": [*BEFORE, suite.run_quick, *AFTER],
+    "test-full": [*BEFORE, suite.run_full, *AFTER, compare.run, upstream.run, host_tests.run_slow],
     "lint": [lint.run],
     "stress": [suite.run_stress],
     "fuzz": [fuzz.run],
     "mutants": [mutants.run],
     "distro": [distro.run],
 }
+RESUMABLE = ("test-full", "stress", "mutants", "distro")
 ACTIONS: dict[str, Callable[[Options], None]] = {
     "run": demo.run,
     "shell": demo.shell,
-    "bench": bench.run,
+    "bench": measure.run,
     "patch": release.write_series,
     "dist": release.write_tarball,
+    "setup": lambda _: say("all that the targets need is there"),
 }
 
 
-def one_of(variable: str, value: str, allowed: tuple[str, ...]) -> str:
-    if value and value not in allowed:
-        raise StepError(f"{variable}={value} is unknown; choose from {', '.join(allowed)}")
-    return value
+def tests_project(options: Options) -> bool:
+    return not options.tree and not options.config
+
+
+def groups_for(command: str, options: Options) -> list[str]:
+    """What scripts/setup has to provide."""
+    if command in ("run", "shell"):
+        return options.boot_needs([options.arch or "x86"])
+    boot, build = options.boot_needs(options.arches), options.build_needs(options.arches)
+    test = boot + ["lint", "fuzz", "git", "test"] * tests_project(options)
+    return {"test": test, "test-full": test, "setup": test, "stress": boot, "mutants": boot,
+            "bench": boot, "lint": [*build, "lint"], "distro": [*build, "clang"],
+            "fuzz": ["fuzz"], "patch": ["git", "graft"], "dist": ["python"]}[command]
+
+
+def run_checks(command: str, options: Options) -> int:
+    report = Report(command, options, Verdicts(options) if command in RESUMABLE else None)
+    checks = CHECKS[command]
+    if not tests_project(options):
+        checks = [each for each in checks if each not in (*BEFORE, *AFTER, host_tests.run_slow)]
+        say("with KDIR or CONFIG, only the kernel is tested, and not the project's own files")
+    try:
+        for check in checks:
+            check(options, report)
+    except (StepError, GraftError) as error:
+        # Not kept: it is no test's verdict, and the next run has to try again.
+        report.show(Verdict("harness/stopped_early", "failed", str(error)))
+    return report.finish()
+
+
+def run(args: argparse.Namespace) -> int:
+    out = path_of(args.out)
+    # A series can be made against a tree that is not grafted.
+    if args.command == "patch" and args.kdir:
+        begin()
+        install("git", "graft")
+        release.write_series(Options(out=out), path_of(args.kdir))
+        return 0
+
+    options = replace(kernel_options(args), only=args.only, out=out,
+                      resume=one_of("RESUME", args.resume, ("0", "1")) == "1")
+    begin()
+    install(*groups_for(args.command, options))
+    kvm.check(options.arches)
+    if args.command in CHECKS:
+        return run_checks(args.command, options)
+    ACTIONS[args.command](options)
+    return 0
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="harness")
     parser.add_argument("command", choices=[*CHECKS, *ACTIONS])
-    for name in "arch", "engine", "variant", "only", "out":
-        parser.add_argument(f"--{name}", default="")
+    add_kernel_arguments(parser)
+    for name, default in ("only", ""), ("resume", ""), ("out", "out"):
+        parser.add_argument(f"--{name}", default=default)
     args = parser.parse_args()
-    arch = {"x86_64": "x86", "ppc64le": "powerpc"}.get(args.arch, args.arch)
-
     try:
-        options = Options(one_of("ARCH", arch, tuple(ARCHES)),
-                          one_of("ENGINE", args.engine, ENGINES) or "poketrace",
-                          one_of("VARIANT", args.variant, VARIANTS),
-                          args.only, Path(args.out or "out").resolve())
-        with lock_cache():
-            if args.command in ACTIONS:
-                ACTIONS[args.command](options)
-                return 0
-            report = Report()
-            for check in CHECKS[args.command]:
-                check(options, report)
-            return report.finish()
-    except (StepError, GraftError) as error:
+        return run(args)
+    except (StepError, GraftError, OSError) as error:
         print(f"{args.command}: {error}", file=sys.stderr)
         return 1
 

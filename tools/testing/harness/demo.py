@@ -2,19 +2,20 @@
 """make run and make shell."""
 
 import shutil
-import subprocess
 
+from . import session
+from .boot import machine_for
+from .cache import fresh_folder, run_folder, say
 from .guest import Job, Machine, run_jobs
-from .kernel import Kernel
 from .options import Options
 from .payload import payload
-from .steps import CACHE, StepError, fresh_folder, say
+from .steps import StepError
 
 
 def run(options: Options) -> None:
-    kernel = Kernel(options.arch or "x86", "poketrace", options.variant or "base")
-    machine = Machine(kernel, payload(kernel))
-    share = CACHE / "run" / "demo"
+    kernel = options.one_kernel()
+    machine = Machine(payload(kernel, ()))
+    share = run_folder() / "demo"
     say(f"booting {kernel}")
     for outcome in run_jobs(machine, [Job("demo", "/opt/guest/demo")], share):
         if not outcome.passed:
@@ -30,13 +31,10 @@ def run(options: Options) -> None:
 
 
 def shell(options: Options) -> None:
-    kernel = Kernel(options.arch or "x86", options.engine, options.variant or "base")
-    machine = Machine(kernel, payload(kernel), boot="harness=shell")
+    machine = machine_for(options)
     share = options.out / "shell"
     share.mkdir(parents=True, exist_ok=True)
-    command = machine.command(share)
-    # Ctrl-C goes to the guest.
-    command[command.index("stdio")] = "mon:stdio"
-    say(f"booting {kernel}; /share is {share}; leave with exit, or Ctrl-A X")
-    if subprocess.run(command).returncode:
-        raise StepError("QEMU failed")
+    say(f"booting {machine.payload.kernel}; /share is {share}; leave with exit, or Ctrl-A X")
+    # The status of the last command that somebody typed is no reason for make to fail.
+    if isinstance(session.run(machine, [], share, "/tmp"), session.Status):
+        raise StepError("the guest did not end well")

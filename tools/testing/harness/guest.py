@@ -1,73 +1,93 @@
 # SPDX-License-Identifier: GPL-2.0
 """Boots a kernel, and runs shell scripts in it one after another."""
 
+import math
 import os
 import re
 import select
 import subprocess
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from .kernel import Kernel
+from .arch import ARCHES
+from .cache import fresh_folder
+from .options import USES_KVM
+from .payload import Payload
 from .rootfs import guest_root
-from .steps import fresh_folder
+from .steps import TIED
 
 BOOT_SECONDS = 600
 # One thread for all CPUs: threaded emulation can run stale translations of patched text.
 TESTING_CLOCK = "-icount shift=1"
 # Sound on powerpc only.
 THREADED_CLOCK = "-accel tcg,thread=multi"
-MACHINES = {
-    "x86": "qemu-system-x86_64 -M q35 -cpu max,la57=off",
-    "powerpc": "qemu-system-ppc64 -cpu power9 -M pseries,x-vof=on,cap-cfpc=broken,"
-               "cap-sbbc=broken,cap-ibs=broken,cap-ccf-assist=off",
-}
-# Without a reliable TSC, x86 can fall back to a clock that ticks only with jiffies.
-CONSOLES = {"x86": "console=ttyS0 earlycon=uart8250,io,0x3f8 tsc=reliable no_timer_check",
-            "powerpc": "console=hvc0"}
 COMMAND_LINE = ("root=/dev/root rootfstype=9p rootflags=trans=virtio,cache=loose,msize=512000 ro "
                 "init=/init loglevel=5 panic=-1 oops=panic printk.devkmsg=on")
 # Linux's XIVE code takes a lock on a CPU that has gone offline, and RCU checking objects.
 WORKAROUNDS = {("powerpc", "debug"): "xive=off"}
-# The one warning that is let through is about the blank NVRAM that QEMU gives a pseries guest.
-KERNEL_COMPLAINT = re.compile(
-    r"WARNING:(?! nvram)|\bBUG[: ]|Oops|Kernel panic|rcu: INFO|INFO: task|soft lockup|"
-    r"suspicious RCU|general protection|Unable to handle|Unrecoverable|ftrace failed|FAILED!|"
-    r"kmemleak: \d+ new")
+# What the kernel says when it is not well, the worst first.
+CRASH = re.compile(r"Oops|Kernel panic|general protection|Unable to handle|Unrecoverable")
+STALL = re.compile(r"rcu: INFO|INFO: task|soft lockup")
+# The one that is let through is about the blank NVRAM that QEMU gives a pseries guest.
+WARNING = re.compile(r"WARNING:(?! nvram)|\bBUG[: ]|suspicious RCU|ftrace failed|FAILED!|"
+                     r"kmemleak: \d+ new")
+KERNEL_COMPLAINT = re.compile("|".join(kind.pattern for kind in (CRASH, STALL, WARNING)))
 
 
 @dataclass(frozen=True)
 class Machine:
-    kernel: Kernel
-    payload: Path
+    payload: Payload
     boot: str = ""
     qemu: str = ""
     clock: str = TESTING_CLOCK
     # One of QEMU's powernv machines, in place of pseries.
     board: str = ""
+    cpus: int = 2
+    memory: str = "2G"
+    # Further arguments for QEMU, which unlike @qemu can have spaces in them.
+    devices: tuple[str, ...] = ()
+    shows_source: bool = False
+
+    @property
+    def arch(self) -> str:
+        return self.payload.kernel.arch
 
     def command(self, share: Path) -> list[str]:
-        arch = self.kernel.arch
-        use_kvm = arch == "x86" and os.environ.get("KVM") == "1" and self.clock == TESTING_CLOCK
+        kernel, arch = self.payload.kernel, self.arch
+        use_kvm = arch == "x86" and USES_KVM and self.clock == TESTING_CLOCK
         # Without ACPI, x86 finds one CPU in each socket.
-        cpus = "2,sockets=2" if arch == "x86" and self.kernel.config.get("ACPI") != "y" else "2"
+        sockets = f",sockets={self.cpus}" * (arch == "x86" and
+                                             self.payload.config.get("ACPI") != "y")
         # A powernv machine gets its PCI bridges and its serial port only as defaults.
         machine = (f"qemu-system-ppc64 -M {self.board} -monitor none" if self.board else
-                   f"{MACHINES[arch]} -nodefaults")
-        words = (f"{machine} -m 2G -smp {cpus} -nic none -display none -no-reboot -serial stdio "
-                 f"{'-enable-kvm' if use_kvm else self.clock} {self.qemu}").split()
-        folders = (("/dev/root", guest_root(arch), "on"), ("opt", self.payload, "on"),
-                   ("share", share, "off"))
+                   f"{ARCHES[arch].qemu} -nodefaults")
+        words = (f"{machine} -m {self.memory} -smp {self.cpus}{sockets} -nic none -display none "
+                 f"-no-reboot -serial stdio {'-enable-kvm' if use_kvm else self.clock} "
+                 f"{self.qemu}").split()
+        folders = [("/dev/root", guest_root(arch), "on"), ("opt", self.payload.folder, "on"),
+                   ("share", share, "off")]
+        folders += [("source", kernel.source.folder, "on")] * self.shows_source
         for number, (tag, path, mode) in enumerate(folders):
             bus = f",bus=pcie.{number},addr=0" if self.board else ""
             words += ["-fsdev", f"local,path={str(path).replace(',', ',,')},id=fs{number},"
                       f"security_model=none,readonly={mode},multidevs=remap",
                       "-device", f"virtio-9p-pci,fsdev=fs{number},mount_tag={tag}{bus}"]
-        workaround = WORKAROUNDS.get((arch, self.kernel.variant), "")
-        return words + ["-kernel", str(self.kernel.image),
-                        "-append", f"{COMMAND_LINE} {CONSOLES[arch]} {workaround} {self.boot}"]
+        workaround = WORKAROUNDS.get((arch, kernel.variant), "")
+        return [*words, *self.devices, "-kernel", str(self.payload.image),
+                "-append", f"{COMMAND_LINE} {ARCHES[arch].console} {workaround} {self.boot}"]
+
+
+@contextmanager
+def started(machine: Machine, share: Path, *fds: int) -> Iterator["subprocess.Popen[bytes]"]:
+    with subprocess.Popen([*TIED, *machine.command(share)], stdin=subprocess.DEVNULL, pass_fds=fds,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 @dataclass(frozen=True)
@@ -85,6 +105,8 @@ class Outcome:
     status: int | None
     output: str
     console: str
+    # It has the logs of the whole boot.
+    share: Path
 
     @property
     def complaint(self) -> int | None:
@@ -116,14 +138,17 @@ class Console:
         self.fd = process.stdout.fileno()
         self.log = log
         self.unread = ""
+        self.has_ended = False
 
-    def until(self, pattern: str, seconds: int) -> tuple[re.Match[str] | None, str]:
+    def until(self, pattern: str, seconds: float) -> tuple[re.Match[str] | None, str]:
         """Reads up to a match, the end of the guest, or the time limit."""
         deadline = time.monotonic() + seconds
         while not (match := re.search(pattern, self.unread)):
-            ready = select.select([self.fd], [], [], max(0, deadline - time.monotonic()))[0]
-            data = os.read(self.fd, 65536) if ready else b""
-            if not data:
+            left = max(0, deadline - time.monotonic())
+            if not select.select([self.fd], [], [], None if left == math.inf else left)[0]:
+                break
+            if not (data := os.read(self.fd, 65536)):
+                self.has_ended = True
                 break
             with open(self.log, "ab") as file:
                 file.write(data)
@@ -135,23 +160,19 @@ class Console:
 
 def run_until_death(machine: Machine, jobs: list[Job], share: Path) -> Iterator[Outcome]:
     (share / "jobs").write_text("".join(f"{job.command}\n" for job in jobs))
-    with subprocess.Popen(machine.command(share), stdin=subprocess.DEVNULL,
-                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
-        try:
-            console = Console(process, share / "console.log")
-            booted, boot_log = console.until(r"harness: booted\n", BOOT_SECONDS)
-            for number, job in enumerate(jobs):
-                done, text = console.until(rf"harness: job {number} ended with (\d+)\n",
-                                           job.seconds if booted else 0)
-                log = share / f"job{number}.log"
-                yield Outcome(job, int(done[1]) if done else None,
-                              log.read_text(errors="replace") if log.exists() else "",
-                              boot_log + text)
-                boot_log = ""
-                if booted and not done:
-                    return
-        finally:
-            process.kill()
+    with started(machine, share) as process:
+        console = Console(process, share / "console.log")
+        booted, boot_log = console.until(r"harness: booted\n", BOOT_SECONDS)
+        for number, job in enumerate(jobs):
+            done, text = console.until(rf"harness: job {number} ended with (\d+)\n",
+                                       job.seconds if booted else 0)
+            log = share / f"job{number}.log"
+            yield Outcome(job, int(done[1]) if done else None,
+                          log.read_text(errors="replace") if log.exists() else "",
+                          boot_log + text, share)
+            boot_log = ""
+            if booted and not done:
+                return
 
 
 def run_jobs(machine: Machine, jobs: list[Job], share: Path) -> Iterator[Outcome]:

@@ -1,58 +1,27 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The grafted source tree, and the kernels built from it."""
+"""Configuring and building a kernel."""
 
-import functools
 import os
 import re
-import shutil
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import graft
+from . import config
+from .arch import ARCHES
+from .cache import CACHE, fingerprint, locked, say, whole_folder
+from .compiler import compiler
+from .config import UserConfig, Values
+from .rootfs import SOURCE_IN_GUEST
+from .source import DebianSource, Source, debian_source
+from .steps import JOBS, StepError, output, step
 
-from .steps import CACHE, JOBS, TESTING, StepError, capture, fresh_folder, step
-
-TARBALL = Path("/usr/src/linux-source-6.12.tar.xz")
-SOURCE = CACHE / "linux"
 ENGINES = ("poketrace", "stock")
 VARIANTS = ("base", "debug", "lockdep", "plain", "bare", "selftest", "softmask")
 # These differ from the base in so little that they start from a copy of its build.
 NEAR_BASE = ("base", "selftest")
-FULL_BUILD_STEPS = 2300
-
-
-@dataclass(frozen=True)
-class Arch:
-    cross: str
-    debian: str
-    image: str
-
-
-ARCHES = {
-    "x86": Arch("", "amd64", "arch/x86/boot/bzImage"),
-    "powerpc": Arch("powerpc64le-linux-gnu-", "ppc64el", "vmlinux"),
-}
-
-
-@functools.cache
-def grafted_source() -> Path:
-    stamp = SOURCE / ".unpacked-from"
-    package = f"{TARBALL.stat().st_size} {TARBALL.stat().st_mtime:.0f}"
-    if not stamp.exists() or stamp.read_text() != package:
-        shutil.rmtree(CACHE / "build", ignore_errors=True)
-        step("unpacking Linux",
-             ["tar", "-xf", TARBALL, "-C", fresh_folder(SOURCE), "--strip-components=1"])
-        stamp.write_text(package)
-    graft.graft(SOURCE)
-    return SOURCE
-
-
-def parse_config(text: str) -> dict[str, str]:
-    """Later lines win. An option that is not set has the value n."""
-    found = re.findall(r"^(?:CONFIG_(\w+)=(.*)|# CONFIG_(\w+) is not set)$", text, re.M)
-    return {name or unset: value or "n" for name, value, unset in found}
+LISTED_OPTIONS = 20
 
 
 @dataclass(frozen=True)
@@ -60,9 +29,14 @@ class Kernel:
     arch: str
     engine: str = "poketrace"
     variant: str = "base"
+    source: Source = field(default_factory=debian_source)
+    user: UserConfig | None = None
 
     def __str__(self) -> str:
-        return f"{self.arch}-{self.engine}-{self.variant}"
+        name = f"{self.arch}-{self.engine}-{self.variant}"
+        if self.source.folder != DebianSource.folder:
+            name += f"-{self.source.folder.name}"
+        return f"{name}-config-{fingerprint(self.user.path)}" if self.user else name
 
     @property
     def folder(self) -> Path:
@@ -73,70 +47,132 @@ class Kernel:
         return self.folder / ARCHES[self.arch].image
 
     @property
-    def config(self) -> dict[str, str]:
-        return parse_config((self.folder / ".config").read_text())
+    def config(self) -> Values:
+        return config.read(self.folder / ".config")
+
+    @property
+    def is_whole_config(self) -> bool:
+        return bool(self.user and self.user.is_whole)
 
     def make(self, *args: str) -> list[str]:
-        return ["make", "-C", str(grafted_source()), f"O={self.folder}", f"ARCH={self.arch}",
-                f"CROSS_COMPILE={ARCHES[self.arch].cross}", f"-j{JOBS}", *args]
+        tools = compiler(self.arch)
+        return ["make", "-C", str(self.source.folder), f"O={self.folder}", f"ARCH={self.arch}",
+                f"CROSS_COMPILE={tools.cross}", f"CC={tools.cc}", f"-j{JOBS}",
+                f"KCFLAGS=-fdebug-prefix-map={self.source.folder}={SOURCE_IN_GUEST}", *args]
 
-    def fragments(self) -> str:
-        names = ["common", self.arch, "clients", self.variant, self.engine]
-        paths = [TESTING / "configs" / f"{name}.config" for name in names]
-        return "".join(path.read_text() for path in paths if path.exists())
+    def needs(self) -> Values:
+        """What no config goes without."""
+        return config.fragments("guest", f"guest-{self.arch}") | {
+            "POKETRACE": "y" if self.engine == "poketrace" else "n"}
+
+    def wishes(self) -> Values:
+        own = self.user.values if self.user else {}
+        if self.is_whole_config:
+            return config.merge(own, config.fragments(self.variant), self.needs())
+        defaults = config.fragments("common", self.arch, "clients", self.variant, self.engine)
+        return config.merge(defaults, own, self.needs())
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Everything below needs this."""
+        with self.source.in_use(), locked(str(self)):
+            yield
 
 
 def keep_objtool_old(kernel: Kernel) -> None:
     """A copy rebuilds objtool for its new path, and on powerpc every object depends on it."""
     folder = kernel.folder / "tools/objtool"
     built = (folder / "objtool").stat().st_mtime_ns
-    step(f"preparing {kernel}", kernel.make("prepare"))
-    for path in folder.rglob("*"):
-        os.utime(path, ns=(built, built))
+    step(f"preparing {kernel}", kernel.make("olddefconfig", "prepare"))
+    sources = kernel.source.folder / "tools/objtool"
+    if not output(["find", sources, "-type", "f", "-newermt", f"@{built / 1e9}"]):
+        for path in folder.rglob("*"):
+            os.utime(path, ns=(built, built))
+
+
+def adopt_objects(build: Path, old: Path, new: Path) -> None:
+    """Has a build of the tree @old go on with @new, which began as hard links to it."""
+    # kbuild remembers each command, and would take a new path for a new command.
+    pattern = re.sub(r"[][\\.*^$|]", r"\\\g<0>", str(old))
+    replacement = re.sub(r"[\\&|]", r"\\\g<0>", str(new))
+    output(["find", build, "-name", "*.cmd", "-exec", "sed", "-i", f"s|{pattern}|{replacement}|g",
+            "{}", "+"])
+    # An object may be newer than such a file, and yet be made from the other tree's.
+    for path in new.rglob("*"):
+        twin = old / path.relative_to(new)
+        if path.is_file() and not (twin.exists() and path.samefile(twin)):
+            path.touch()
 
 
 def seed(kernel: Kernel) -> None:
-    siblings = [Kernel(kernel.arch, kernel.engine), *(Kernel(kernel.arch, e) for e in ENGINES)]
-    built = [sibling for sibling in siblings if sibling.image.exists()]
-    if built and kernel.variant in NEAR_BASE and not kernel.folder.exists():
-        step(f"copying {built[0]}", ["cp", "-a", built[0].folder, kernel.folder])
-        keep_objtool_old(kernel)
+    """Starts a new build from a copy of a like one. make then rebuilds what differs."""
+    if kernel.folder.exists() or kernel.variant not in NEAR_BASE:
+        return
+    engines = sorted(ENGINES, key=lambda engine: engine != kernel.engine)
+    siblings = [Kernel(kernel.arch, engine, "base", source)
+                for source in (kernel.source, debian_source()) for engine in engines]
+    sibling = next((each for each in siblings if (each.folder / ".built").exists()), None)
+    if not sibling:
+        return
+    with locked(str(sibling)), whole_folder(kernel.folder) as draft:
+        step(f"copying {sibling}", ["cp", "-a", sibling.folder, draft])
+        (draft / ".built").unlink(missing_ok=True)
+        if sibling.source.folder != kernel.source.folder:
+            adopt_objects(draft, sibling.source.folder, kernel.source.folder)
+    keep_objtool_old(kernel)
 
 
-@functools.cache
+def check_config(kernel: Kernel) -> None:
+    """An option is lost if it does not exist, or depends on one that is off."""
+    own = kernel.user.values if kernel.user else {}
+    lost = config.unmet(kernel.wishes(), kernel.config)
+    # A whole config may be another version's, and the user's options may rule out defaults.
+    insisted = kernel.needs() | ({} if kernel.is_whole_config else own or lost)
+    if fatal := {name: value for name, value in lost.items() if name in insisted}:
+        raise StepError(f"{kernel}: these options do not exist, or depend on others that are "
+                        f"off or on: {' '.join(config.lines(fatal))}")
+    dropped = config.lines({name: lost[name] for name in own if lost.get(name) in ("y", "m")})
+    if dropped:
+        say(f"Kconfig changed {len(dropped)} of your options, among them: "
+            f"{' '.join(dropped[:LISTED_OPTIONS])}")
+
+
 def configure(kernel: Kernel) -> None:
-    grafted_source()
+    if kernel.user:
+        needs, own = kernel.needs(), kernel.user.values
+        added = config.unmet(needs, own if kernel.is_whole_config else needs | own)
+        if added:
+            say(f"added for the guest: {' '.join(config.lines(added))}")
     seed(kernel)
     kernel.folder.mkdir(parents=True, exist_ok=True)
-    stamp, wanted = kernel.folder / ".fragments", kernel.fragments()
-    if stamp.exists() and stamp.read_text() == wanted:
+    stamp, wishes = kernel.folder / ".configured", kernel.wishes()
+    key = fingerprint(wishes, kernel.is_whole_config, compiler(kernel.arch))
+    if stamp.exists() and stamp.read_text() == key:
         return
 
-    step(f"configuring {kernel}", kernel.make("tinyconfig"))
+    stamp.unlink(missing_ok=True)
+    (kernel.folder / ".config").unlink(missing_ok=True)
+    if not kernel.is_whole_config:
+        output(kernel.make("tinyconfig"))
     with open(kernel.folder / ".config", "a") as file:
-        file.write(wanted)
-    ok, log = capture(kernel.make("olddefconfig"))
-    got = kernel.config
-    missed = [f"CONFIG_{name}={value}" for name, value in parse_config(wanted).items()
-              if got.get(name, "n") != value]
-    if missed or not ok:
-        raise StepError(f"{kernel}: these did not take effect: {' '.join(missed) or log}")
-    stamp.write_text(wanted)
+        file.writelines(f"{line}\n" for line in config.lines(wishes))
+    step(f"configuring {kernel}", kernel.make("olddefconfig"))
+    check_config(kernel)
+    stamp.write_text(key)
 
 
-@functools.cache
-def build(kernel: Kernel) -> Kernel:
+def build(kernel: Kernel) -> None:
+    """To ask make would take longer than a boot, even with nothing to do."""
     configure(kernel)
+    stamp, key = kernel.folder / ".built", fingerprint(kernel.make(), kernel.config)
+    if stamp.exists() and stamp.read_text() == key and not output(
+            ["find", kernel.source.folder, "-newer", stamp, "-print", "-quit"]):
+        return
+
+    stamp.unlink(missing_ok=True)
+    # The source may have new options, or have lost some.
+    output(kernel.make("olddefconfig"))
+    check_config(kernel)
     targets = [kernel.image.name] + ["modules"] * (kernel.config.get("MODULES") == "y")
-    step(f"building {kernel}", kernel.make(*targets), expected_lines=FULL_BUILD_STEPS)
-    return kernel
-
-
-def build_together(kernels: Iterable[Kernel]) -> None:
-    """Two at a time, so that one compiles while the other links on a single core."""
-    grafted_source()
-    # The others wait for the base that they copy.
-    independent = [kernel for kernel in dict.fromkeys(kernels)
-                   if kernel.variant == "base" or kernel.variant not in NEAR_BASE]
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(build, independent))
+    step(f"building {kernel}", kernel.make(*targets))
+    stamp.write_text(fingerprint(kernel.make(), kernel.config))

@@ -1,50 +1,113 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The programs and modules that a guest finds under /opt."""
+"""A built kernel with its modules and the test programs: what a guest finds under /opt."""
 
 import functools
+import os
 import shutil
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
-from .kernel import ARCHES, Kernel, build
-from .steps import CACHE, JOBS, PROJECT, TESTING, copy_if_changed, fresh_folder, step
+from .cache import CACHE, PROJECT, TESTING, fingerprint, locked, scratch
+from .compiler import compiler
+from .config import Values
+from .kernel import NEAR_BASE, Kernel, build
+from .rootfs import guest_root
+from .steps import JOBS, StepError, mirror, output, step
+
+TEST_MODULES = (TESTING / "modules",)
 
 
-def mirror(source: Path, target: Path) -> Path:
-    for path in source.iterdir():
-        copy_if_changed(path, target / path.name)
-    return target
+@dataclass(frozen=True, eq=False)
+class Payload:
+    """The command's own copy, so that later builds neither disturb a guest nor wait for it."""
+
+    kernel: Kernel
+    config: Values
+    folder: Path
+
+    @property
+    def image(self) -> Path:
+        return self.folder / "image"
+
+    @property
+    def vmlinux(self) -> Path:
+        return self.folder / "vmlinux"
 
 
-@functools.cache
-def programs(arch: str) -> Path:
-    folder = mirror(TESTING / "programs", CACHE / "build" / f"{arch}-programs")
-    step(f"building the {arch} test programs",
-         ["make", f"-j{JOBS}", f"CC={ARCHES[arch].cross}gcc", f"GUEST={arch}"], cwd=folder)
-    return folder / "bin"
+def copy_programs(arch: str, target: Path) -> None:
+    name = f"{arch}-programs"
+    folder = CACHE / "build" / name
+    make = ["make", f"-j{JOBS}", f"CC={compiler(arch).cc}", f"GUEST={arch}",
+            f"GUEST_ROOT={guest_root(arch)}"]
+    with locked(name):
+        mirror(TESTING / "programs", folder, "--exclude=/bin")
+        output(make, cwd=folder)
+        shutil.copytree(folder / "bin", target)
 
 
-def modules(kernel: Kernel, source: str) -> list[Path]:
-    folder = mirror(TESTING / source, CACHE / "build" / f"{kernel}-{source}")
-    step(f"building {source} for {kernel}",
-         kernel.make(f"M={folder}", "CONFIG_DEBUG_INFO_BTF_MODULES=", "modules"))
-    return built_modules(folder)
-
-
-def built_modules(folder: Path) -> list[Path]:
+def listed_modules(folder: Path) -> list[Path]:
     order = (folder / "modules.order").read_text().split()
     return [(folder / name).with_suffix(".ko") for name in order]
 
 
+def build_modules(kernel: Kernel, source: Path) -> list[Path]:
+    """In a copy, which leaves @source as it is and lets each kernel have its own objects."""
+    folder = kernel.folder.with_name(f"{kernel}-{fingerprint(source)}")
+    stamp = folder / ".built"
+    key = str((kernel.folder / ".built").stat().st_mtime_ns)
+    built = stamp.exists() and stamp.read_text() == key
+    stamp.unlink(missing_ok=True)
+    if mirror(source, folder, "--copy-links") or not built:
+        step(f"building {source.name} for {kernel}",
+             kernel.make(f"M={folder}", "CONFIG_DEBUG_INFO_BTF_MODULES=", "modules"))
+    if not listed_modules(folder):
+        raise StepError(f"{source} built no module; its Kbuild or Makefile has to set obj-m")
+    stamp.write_text(key)
+    return listed_modules(folder)
+
+
+def install_modules(kernel: Kernel, sources: tuple[Path, ...], target: Path) -> None:
+    """A later module takes the place of one with the same name."""
+    modules = listed_modules(kernel.folder)
+    modules += [module for source in sources for module in build_modules(kernel, source)]
+    for module in {module.name: module for module in modules}.values():
+        os.link(module, target / module.name)
+    for name in "modules.order", "modules.builtin", "modules.builtin.modinfo":
+        shutil.copy(kernel.folder / name, target)
+    output(["depmod", "--basedir", target.parents[2], target.name])
+
+
 @functools.cache
-def payload(kernel: Kernel, module_source: str = "modules") -> Path:
-    build(kernel)
-    folder = fresh_folder(CACHE / "payload" / f"{kernel}-{module_source}")
-    shutil.copytree(programs(kernel.arch), folder / "bin")
+def payload(kernel: Kernel, module_sources: tuple[Path, ...] = TEST_MODULES) -> Payload:
+    folder = scratch(str(kernel))
+    copy_programs(kernel.arch, folder / "bin")
     shutil.copytree(TESTING / "guest", folder / "guest")
     shutil.copytree(TESTING / "tests", folder / "tests")
     shutil.copytree(PROJECT / "Documentation", folder / "manual")
-    (folder / "modules").mkdir()
-    if kernel.config.get("MODULES") == "y":
-        for module in built_modules(kernel.folder) + modules(kernel, module_source):
-            shutil.copy(module, folder / "modules")
-    return folder
+    with kernel.held():
+        build(kernel)
+        result = Payload(kernel, kernel.config, folder)
+        # A link will do for what the linker writes: it removes the old file first.
+        os.link(kernel.folder / "vmlinux", result.vmlinux)
+        if kernel.image.name == "vmlinux":
+            result.image.symlink_to("vmlinux")
+        else:
+            shutil.copy(kernel.image, result.image)
+
+        release = (kernel.folder / "include/config/kernel.release").read_text().strip()
+        (folder / "lib/modules" / release).mkdir(parents=True)
+        (folder / "modules").symlink_to(f"lib/modules/{release}")
+        if result.config.get("MODULES") == "y":
+            install_modules(kernel, module_sources, folder / "lib/modules" / release)
+    return result
+
+
+def build_together(kernels: Iterable[Kernel]) -> None:
+    """Two at a time, so that one compiles while the other links on a single core."""
+    # The others wait for the base that they copy.
+    independent = [kernel for kernel in dict.fromkeys(kernels)
+                   if kernel.variant == "base" or kernel.variant not in NEAR_BASE]
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(payload, independent))

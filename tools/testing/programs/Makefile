@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 CFLAGS := -O2 -Wall -Wextra -Wno-unused-parameter -Werror -D_GNU_SOURCE -D__SANE_USERSPACE_TYPES__
-STATIC := reads put peek timeline replay function_event listen workload
+STATIC := reads put peek timeline replay function_event listen workload relay
 
 all: $(addprefix bin/,$(STATIC) $(if $(filter x86,$(GUEST)),bpf_client bpf_outlive))
 
@@ -10,9 +10,12 @@ bin/replay bin/peek: kcore.c
 bin/listen bin/function_event: ring.c
 bin/replay bin/timeline: symbols.c
 
-bin/bpf_%: bpf_%.c $(wildcard *.h)
+# Against the guest's own libraries, which may be older than the host's.
+LIBRARIES := $(GUEST_ROOT)/usr/lib/x86_64-linux-gnu
+bin/bpf_%: bpf_%.c $(wildcard *.h) Makefile
 	@mkdir -p bin
-	$(CC) $(CFLAGS) -o $@ $< -lbpf
+	$(CC) $(CFLAGS) --sysroot=$(GUEST_ROOT) -B$(LIBRARIES) -o $@ $< -lbpf \
+		-Wl,-rpath-link=$(LIBRARIES):$(GUEST_ROOT)/lib/x86_64-linux-gnu
 
 bin/%: %.c $(wildcard *.h) Makefile
 	@mkdir -p bin

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What tally.c uses of version 1 of QEMU's plugin interface. Debian 12 ships no header for it. */
+/* What tally.c uses of PLUGIN_VERSION of QEMU's interface. Debian 12 ships no header for it. */
 #ifndef _POKETRACE_TEST_PLUGIN_H
 #define _POKETRACE_TEST_PLUGIN_H
 
@@ -22,7 +22,11 @@ void qemu_plugin_register_vcpu_insn_exec_cb(struct qemu_plugin_insn *insn, execu
 					    int flags, void *data);
 size_t qemu_plugin_tb_n_insns(const struct qemu_plugin_tb *block);
 struct qemu_plugin_insn *qemu_plugin_tb_get_insn(const struct qemu_plugin_tb *block, size_t index);
+#if PLUGIN_VERSION < 3
 const void *qemu_plugin_insn_data(const struct qemu_plugin_insn *insn);
+#else
+size_t qemu_plugin_insn_data(const struct qemu_plugin_insn *insn, void *buf, size_t size);
+#endif
 size_t qemu_plugin_insn_size(const struct qemu_plugin_insn *insn);
 
 /* What QEMU looks for in a plugin. */

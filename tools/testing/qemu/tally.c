@@ -24,7 +24,7 @@ static const char * const names[PT_NR_MARKS] = {
 	[PT_MARK_ATTACHED] = "attach",
 };
 
-int qemu_plugin_version = 1;
+int qemu_plugin_version = PLUGIN_VERSION;
 
 /* Returns a mark, or a kind. */
 static int (*classify)(const uint8_t *code, size_t size);
@@ -109,12 +109,24 @@ static void execute(unsigned int cpu, void *data)
 	}
 }
 
+static int classify_insn(const struct qemu_plugin_insn *insn)
+{
+	size_t size = qemu_plugin_insn_size(insn);
+#if PLUGIN_VERSION < 3
+	const uint8_t *code = qemu_plugin_insn_data(insn);
+#else
+	uint8_t code[16];
+
+	size = qemu_plugin_insn_data(insn, code, sizeof(code));
+#endif
+	return size ? classify(code, size) : PLAIN;
+}
+
 static void translate(uint64_t id, struct qemu_plugin_tb *block)
 {
 	for (size_t i = 0; i < qemu_plugin_tb_n_insns(block); i++) {
 		struct qemu_plugin_insn *insn = qemu_plugin_tb_get_insn(block, i);
-		size_t size = qemu_plugin_insn_size(insn);
-		intptr_t what = size ? classify(qemu_plugin_insn_data(insn), size) : PLAIN;
+		intptr_t what = classify_insn(insn);
 
 		if (what != PLAIN)
 			qemu_plugin_register_vcpu_insn_exec_cb(insn, execute, 0, (void *)what);

@@ -6,11 +6,13 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from ..cache import CACHE, PROJECT, fresh_folder
+from ..kernel import Kernel, configure
+from ..options import Options
+from ..source import debian_source
+from ..steps import JOBS, Command, capture
 from . import layers
-from .kernel import Kernel, configure, grafted_source
-from .options import Options
 from .report import Report
-from .steps import CACHE, JOBS, PROJECT, Command, capture, fresh_folder
 
 Verdict = tuple[bool, str]
 SOURCE_FOLDERS = (".ci", "arch", "include", "kernel", "scripts", "tools")
@@ -25,9 +27,11 @@ def own_files() -> list[Path]:
                   for path in (PROJECT / folder).rglob("*") if path.is_file())
 
 
-def checkpatch(*args: str | Path) -> Command:
-    return [grafted_source() / "scripts/checkpatch.pl", f"--root={grafted_source()}", "--quiet",
-            "--terse", "--show-types", *args]
+def checkpatch(*args: str | Path) -> Verdict:
+    with debian_source().in_use() as linux:
+        command: Command = [linux / "scripts/checkpatch.pl", f"--root={linux}", "--quiet",
+                            "--terse", "--show-types", *args]
+        return capture(command)
 
 
 def findings(log: str) -> list[str]:
@@ -36,10 +40,8 @@ def findings(log: str) -> list[str]:
 
 def check_c() -> Verdict:
     files = [path for path in own_files() if path.suffix in (".c", ".h", ".S")]
-    # Before the threads start: the first use of the source tree unpacks it.
-    commands = [checkpatch("--file", *files[start::JOBS]) for start in range(JOBS)]
     with ThreadPoolExecutor(JOBS) as pool:
-        results = list(pool.map(capture, commands))
+        results = list(pool.map(lambda at: checkpatch("--file", *files[at::JOBS]), range(JOBS)))
     found = [line for _, log in results for line in findings(log)]
     return all(ok for ok, _ in results), "\n".join(found)
 
@@ -69,11 +71,11 @@ def check_python() -> Verdict:
     return styled and typed, style_log + type_log
 
 
-def check_manual() -> Verdict:
+def check_manual(manual: Path) -> Verdict:
     """It builds without a warning, and describes each exported function."""
-    manual = fresh_folder(CACHE / "manual")
-    ok, log = capture(["env", f"KDIR={grafted_source()}", TOOLS / "sphinx-build", "-q", "-W", "-n",
-                       "Documentation", manual])
+    with debian_source().in_use() as linux:
+        ok, log = capture(["env", f"KDIR={linux}", TOOLS / "sphinx-build", "-q", "-W", "-n",
+                           "Documentation", fresh_folder(manual)])
     if not ok:
         return False, log
     page = (manual / "api.html").read_text()
@@ -84,19 +86,17 @@ def check_manual() -> Verdict:
 
 def check_engine(arch: str) -> Verdict:
     """W=1 and sparse. Sparse's remarks on Linux's own headers are not ours to fix."""
-    kernel = Kernel(arch)
-    configure(kernel)
     folders = ["kernel/poketrace/", f"arch/{arch}/poketrace/"]
-    # In a copy of the configured tree, so that the real objects keep their flags.
-    scratch = Kernel(arch, "poketrace", "lint")
-    scratch.folder.mkdir(exist_ok=True)
-    (scratch.folder / ".config").write_text((kernel.folder / ".config").read_text())
-    ok, log = capture(scratch.make("prepare"))
-    for folder in folders:
-        fresh_folder(scratch.folder / folder)
-    (scratch.folder / BPF_OBJECT).unlink(missing_ok=True)
-    if ok:
-        ok, log = capture(scratch.make("W=1", "C=1", *folders, BPF_OBJECT))
+    # A build of its own, so that the real objects keep their flags.
+    kernel = Kernel(arch, "poketrace", "lint")
+    with kernel.held():
+        configure(kernel)
+        ok, log = capture(kernel.make("olddefconfig", "prepare"))
+        for folder in folders:
+            fresh_folder(kernel.folder / folder)
+        (kernel.folder / BPF_OBJECT).unlink(missing_ok=True)
+        if ok:
+            ok, log = capture(kernel.make("W=1", "C=1", *folders, BPF_OBJECT))
     ours = [line for line in log.splitlines() if ("warning" in line or "error" in line)
             and "poketrace" in line.split(":")[0].removeprefix(str(CACHE))]
     return ok and not ours and " CHECK " in log, "\n".join(ours) or log
@@ -108,11 +108,11 @@ def run(options: Options, report: Report) -> None:
         "lint/layers": check_layers,
         "lint/shellcheck": check_shell,
         "lint/python": check_python,
-        "lint/manual": check_manual,
+        "lint/manual": lambda: check_manual(options.out / "manual"),
     }
     for name, check in checks.items():
-        if options.wants(name):
+        if report.needs(name):
             report.add(name, *check())
     for arch in options.arches:
-        if options.wants(f"lint/sparse-{arch}"):
+        if report.needs(f"lint/sparse-{arch}"):
             report.add(f"lint/sparse-{arch}", *check_engine(arch))

@@ -4,36 +4,49 @@
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+from ..arch import ARCHES
+from ..cache import TESTING, run_folder, say, scratch
+from ..guest import THREADED_CLOCK, Job, Machine, run_jobs
+from ..kernel import ENGINES, Kernel
+from ..options import Options
+from ..payload import Payload, payload
+from ..steps import JOBS, StepError, output, step
 from . import chart
 from .figures import CHARTED, ROWS, Row
-from .guest import THREADED_CLOCK, Job, Machine, run_jobs
-from .kernel import ENGINES, Kernel
-from .options import Options
-from .payload import payload
-from .rootfs import guest_root
-from .steps import CACHE, JOBS, TESTING, StepError, say, step
 
 Figures = dict[str, int]
 
 # One CPU, where a nanosecond is an instruction and a sleep takes no host time.
-COUNTING = {"clock": "-icount shift=0,sleep=off", "qemu": "-smp 1", "boot": "nokaslr nosoftlockup"}
-# The second CPU comes late: threads can run stale translations of what the boot patches.
-THREADED = {"clock": THREADED_CLOCK, "boot": "maxcpus=1"}
-PLUGIN = CACHE / "build" / "tally.so"
-# Two CPUs: with one, the kernel sends no IPI and patches its lock prefixes out.
-TALLYING = {"clock": "-icount shift=0", "qemu": f"-plugin {str(PLUGIN).replace(',', ',,')}"}
+COUNTING_CLOCK = "-icount shift=0,sleep=off"
 GROUPS = ("boot", "api", "files", "perf_event", "clients")
 # Stock has no state file, and would take hours to load the large module.
 OWN_GROUPS = ("growth",)
 
 
+def label(kernel: Kernel) -> str:
+    """Its name in bench.json."""
+    return f"{kernel.arch}-{kernel.engine}-{kernel.variant}"
+
+
+def build_plugin(arch: str) -> Path:
+    release = re.findall(r"\d+", output([ARCHES[arch].qemu.split()[0], "-version"]))
+    qemu = int(release[0]), int(release[1])
+    plugin = scratch("plugin") / "tally.so"
+    step("building the QEMU plugin",
+         ["gcc", "-O2", "-Wall", "-Werror", "-shared", "-fPIC", "-o", plugin,
+          f"-DPLUGIN_VERSION={1 + (qemu >= (9, 0)) + (qemu >= (9, 1))}", TESTING / "qemu/tally.c"])
+    return plugin
+
+
 def measure(machine: Machine, groups: list[str], figures: Figures) -> None:
+    kernel = machine.payload.kernel
     jobs = [Job(group, f"/opt/guest/run-bench {group}", 3600) for group in groups]
-    for outcome in run_jobs(machine, jobs, CACHE / "run" / f"{machine.kernel}-bench"):
+    for outcome in run_jobs(machine, jobs, run_folder() / f"{kernel}-bench"):
         if not outcome.passed:
-            raise StepError(f"{machine.kernel} {outcome.job.name}:\n{outcome.log}")
-        say(f"{machine.kernel}: measured {outcome.job.name}")
+            raise StepError(f"{kernel} {outcome.job.name}:\n{outcome.log}")
+        say(f"{kernel}: measured {outcome.job.name}")
         figures |= {name: int(value)
                     for name, value in re.findall(r"^figure (\S+) (-?\d+)$", outcome.output, re.M)}
         tallies = re.findall(r"tally (\S+) (\d+)$", outcome.console, re.M)
@@ -42,30 +55,27 @@ def measure(machine: Machine, groups: list[str], figures: Figures) -> None:
 
 
 def measure_all(options: Options, results: dict[str, Figures]) -> None:
-    kernels = [Kernel(arch, engine) for engine in reversed(ENGINES) for arch in options.arches]
-    for kernel in kernels:
-        guest_root(kernel.arch)
-        payload(kernel, "bench")
-        results.setdefault(str(kernel), {})
-    step("building the QEMU plugin", ["gcc", "-O2", "-Wall", "-Werror", "-shared", "-fPIC",
-                                      "-o", PLUGIN, TESTING / "qemu/tally.c"])
+    payloads = [payload(options.kernel(arch, engine), (TESTING / "bench",))
+                for engine in reversed(ENGINES) for arch in options.arches]
+    plugin = str(build_plugin(options.arches[0])).replace(",", ",,")
 
-    def count(kernel: Kernel) -> None:
-        groups = GROUPS + OWN_GROUPS * (kernel.engine != "stock")
-        measure(Machine(kernel, payload(kernel, "bench"), **COUNTING),
-                [group for group in groups if options.wants(f"{kernel}/{group}")],
-                results[str(kernel)])
-        if options.wants(f"{kernel}/tally"):
-            measure(Machine(kernel, payload(kernel, "bench"), **TALLYING), ["tally"],
-                    results[str(kernel)])
+    def take(machine: Machine, *groups: str) -> None:
+        name = label(machine.payload.kernel)
+        measure(machine, [group for group in groups if options.wants(f"{name}/{group}")],
+                results.setdefault(name, {}))
+
+    def count(built: Payload) -> None:
+        take(Machine(built, "nokaslr nosoftlockup", clock=COUNTING_CLOCK, cpus=1),
+             *GROUPS, *OWN_GROUPS * (built.kernel.engine != "stock"))
+        # Two CPUs: with one, the kernel sends no IPI and patches its lock prefixes out.
+        take(Machine(built, clock="-icount shift=0", devices=("-plugin", plugin)), "tally")
 
     with ThreadPoolExecutor(JOBS) as pool:
-        list(pool.map(count, kernels))
-    # The wall clock needs the host to itself.
-    for kernel in kernels:
-        if options.wants(f"{kernel}/threads"):
-            measure(Machine(kernel, payload(kernel, "bench"), **THREADED), ["threads"],
-                    results[str(kernel)])
+        list(pool.map(count, payloads))
+    # The wall clock needs the host to itself. The second CPU comes late: threads can run
+    # stale translations of what the boot patches.
+    for built in payloads:
+        take(Machine(built, "maxcpus=1", clock=THREADED_CLOCK), "threads")
 
 
 def pretty(value: float | None, unit: str) -> str:
@@ -125,7 +135,7 @@ def run(options: Options) -> None:
 
     ratios = {}
     for arch in options.arches:
-        stock, ours = saved[str(Kernel(arch, "stock"))], saved[str(Kernel(arch))]
+        stock, ours = saved[label(Kernel(arch, "stock"))], saved[label(Kernel(arch))]
         print(f"\n{table(arch, stock, ours)}", end="")
         ratios[arch] = {row.title: stock[row.figure] / ours[row.figure] for row in CHARTED
                         if row.figure in stock and ours.get(row.figure)}

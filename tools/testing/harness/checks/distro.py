@@ -7,19 +7,19 @@ from pathlib import Path
 
 import graft
 
-from .kernel import ARCHES, Kernel
-from .options import Options
+from ..arch import ARCHES
+from ..cache import fresh_folder
+from ..debian import private_root
+from ..kernel import Kernel
+from ..options import Options
+from ..steps import capture, step
 from .report import Report
-from .rootfs import extract
-from .steps import CACHE, capture, fresh_folder, step
 
 CONFIGS = {"x86": "config.amd64_none_amd64.xz", "powerpc": "config.ppc64el_none_powerpc64le*.xz"}
 
 
 def debian_config(arch: str) -> str:
-    root = CACHE / "root" / f"{arch}-config"
-    if not root.exists():
-        extract(f"fetching Debian's {ARCHES[arch].debian} config", arch, "linux-config-6.12", root)
+    root = private_root(f"{arch}-config", "bookworm", ARCHES[arch].debian, "linux-config-6.12")
     path = max((root / "usr/src/linux-config-6.12").glob(CONFIGS[arch]))
     return lzma.decompress(path.read_bytes()).decode()
 
@@ -33,8 +33,8 @@ def hooked_objects(arch: str, config: dict[str, str]) -> list[str]:
                   if name.endswith(".c") and name.startswith(("kernel/", f"arch/{arch}/")))
 
 
-def compile_cleanly(arch: str, compiler: str) -> tuple[bool, str]:
-    kernel = Kernel(arch, "poketrace", f"debian-{compiler}")
+def compile_cleanly(kernel: Kernel, compiler: str) -> tuple[bool, str]:
+    arch = kernel.arch
     choice = ["CC=clang"] * (compiler == "clang")
     config = debian_config(arch) + "CONFIG_POKETRACE=y\n"
     own = ["kernel/poketrace/", f"arch/{arch}/poketrace/"]
@@ -60,5 +60,7 @@ def compile_cleanly(arch: str, compiler: str) -> tuple[bool, str]:
 def run(options: Options, report: Report) -> None:
     for arch, compiler in ("x86", "gcc"), ("x86", "clang"), ("powerpc", "gcc"):
         name = f"{arch}/debian-{compiler}"
-        if arch in options.arches and options.wants(name):
-            report.add(name, *compile_cleanly(arch, compiler))
+        if arch in options.arches and report.needs(name):
+            kernel = options.kernel(arch, "poketrace", f"debian-{compiler}")
+            with kernel.held():
+                report.add(name, *compile_cleanly(kernel, compiler))

@@ -3,9 +3,10 @@
 
 import re
 
-from .options import Options
+from ..cache import TESTING, scratch
+from ..options import Options
+from ..steps import Command, capture
 from .report import Report
-from .steps import CACHE, TESTING, Command, capture, fresh_folder
 
 # A case's name, and the model's switches. With a NO_ switch, spin must find a late callback.
 CASES: dict[str, list[str]] = {
@@ -20,7 +21,7 @@ CASES: dict[str, list[str]] = {
 
 
 def search(switches: list[str]) -> tuple[bool, str]:
-    folder = fresh_folder(CACHE / "scratch/model")
+    folder = scratch("model")
     commands: list[Command] = [
         ["spin", "-a", *(f"-D{name}" for name in switches), TESTING / "model/detach.pml"],
         ["gcc", "-DSAFETY", "-o", "pan", "pan.c"],
@@ -37,5 +38,5 @@ def search(switches: list[str]) -> tuple[bool, str]:
 
 def run(options: Options, report: Report) -> None:
     for name, switches in CASES.items():
-        if options.wants(f"model/{name}"):
+        if report.needs(f"model/{name}"):
             report.add(f"model/{name}", *search(switches))

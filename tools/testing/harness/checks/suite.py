@@ -21,13 +21,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from .guest import TESTING_CLOCK, THREADED_CLOCK, Job, Machine, run_jobs
-from .kernel import VARIANTS, Kernel, build_together
-from .options import Options
-from .payload import payload
+from ..cache import TESTING, run_folder, say
+from ..guest import TESTING_CLOCK, THREADED_CLOCK, Job, Machine, run_jobs
+from ..kernel import VARIANTS, Kernel
+from ..options import Options
+from ..payload import build_together, payload
+from ..steps import JOBS
 from .report import Report
-from .rootfs import guest_root
-from .steps import CACHE, JOBS, TESTING, say
 
 TESTS = TESTING / "tests"
 OTHER_VARIANTS = set(VARIANTS) - {"base"}
@@ -48,11 +48,11 @@ class Test:
         match = re.search(rf"^# {key}: *(.*)$", self.path.read_text(), re.M)
         return match[1] if match else default
 
-    def kernels(self, arch: str, full: bool) -> list[Kernel]:
+    def kernels(self, options: Options, arch: str, full: bool) -> list[Kernel]:
         variants = self.header("variants", "base").split() + self.header("full").split() * full
         if self.header("arch", arch) != arch:
             return []
-        return [Kernel(arch, "poketrace", variant) for variant in variants
+        return [options.kernel(arch, "poketrace", variant) for variant in variants
                 if ONLY_ARCH.get(variant, arch) == arch]
 
     def job(self, kernel: Kernel) -> Job:
@@ -62,7 +62,7 @@ class Test:
 
     def machine(self, kernel: Kernel) -> Machine:
         clock = THREADED_CLOCK if self.header("clock") == "threads" else TESTING_CLOCK
-        return Machine(kernel, payload(kernel), self.header("boot"), self.header("qemu"), clock,
+        return Machine(payload(kernel), self.header("boot"), self.header("qemu"), clock,
                        self.header("board"))
 
 
@@ -71,15 +71,14 @@ def plan(tests: list[Test], options: Options, report: Report,
     # Whoever names a config gets its tests, from make test too.
     full |= bool(options.variant) or any(name in options.only for name in OTHER_VARIANTS)
     wanted = [(test, kernel) for arch in options.arches for test in tests
-              for kernel in test.kernels(arch, full)
-              if options.wants(test.job(kernel).name) and options.variant in ("", kernel.variant)]
+              for kernel in test.kernels(options, arch, full)
+              if options.variant in ("", kernel.variant) and report.needs(test.job(kernel).name)]
     build_together(kernel for _, kernel in wanted)
 
     groups: dict[Machine, list[Job]] = defaultdict(list)
     for test, kernel in wanted:
-        guest_root(kernel.arch)
         machine = test.machine(kernel)
-        job, config = test.job(kernel), kernel.config
+        job, config = test.job(kernel), machine.payload.config
         missing = [name for name in test.header("needs").split() if config.get(name) != "y"]
         if missing:
             report.skip(job.name, f"the kernel has no CONFIG_{missing[0]}")
@@ -87,18 +86,18 @@ def plan(tests: list[Test], options: Options, report: Report,
             groups[machine].append(job)
     boots = [(machine, jobs[start:start + TESTS_PER_BOOT]) for machine, jobs in groups.items()
              for start in range(0, len(jobs), TESTS_PER_BOOT)]
-    return sorted(boots, key=lambda boot: (boot[0].kernel.variant not in SLOW_VARIANTS,
+    return sorted(boots, key=lambda boot: (boot[0].payload.kernel.variant not in SLOW_VARIANTS,
                                            -len(boot[1])))
 
 
 def run_boots(boots: list[tuple[Machine, list[Job]]], report: Report, verbose: bool) -> None:
     def run_boot(number: int) -> None:
         machine, jobs = boots[number]
-        share = CACHE / "run" / f"{machine.kernel}-{number}"
+        share = run_folder() / f"{machine.payload.kernel}-{number}"
         for outcome in run_jobs(machine, jobs, share):
             if verbose and outcome.passed:
                 say(outcome.output)
-            report.add(outcome.job.name, outcome.passed, f"{outcome.log}\nlogs: {share}")
+            report.add(outcome.job.name, outcome.passed, outcome.log, outcome.share)
 
     if boots:
         say(f"running {sum(len(jobs) for _, jobs in boots)} tests in {len(boots)} guests")

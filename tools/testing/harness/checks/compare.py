@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import graft
 
-from .guest import Job, Machine, run_jobs
-from .kernel import ENGINES, Kernel
-from .options import Options
-from .payload import payload
+from ..cache import run_folder
+from ..guest import Job, Machine, run_jobs
+from ..kernel import ENGINES, Kernel
+from ..options import Options
+from ..payload import payload
+from ..steps import StepError
 from .report import Report
-from .rootfs import guest_root
-from .steps import CACHE, StepError
 
 Sections = dict[str, str]
 
@@ -44,7 +44,7 @@ MEANT = [
 
 def show_files(kernel: Kernel) -> Sections:
     job = Job(f"{kernel}/show-files", "/opt/guest/show-files")
-    [outcome] = run_jobs(Machine(kernel, payload(kernel)), [job], CACHE / "run" / f"{kernel}-files")
+    [outcome] = run_jobs(Machine(payload(kernel)), [job], run_folder() / f"{kernel}-files")
     if not outcome.passed:
         raise StepError(f"{job.name}:\n{outcome.log}")
     parts = re.split(r"^== (.*)\n", outcome.output, flags=re.M)
@@ -78,10 +78,9 @@ def differences(title: str, stock: str, ours: str) -> list[str]:
 def run(options: Options, report: Report) -> None:
     for arch in options.arches:
         name = f"{arch}/compare"
-        if not options.wants(name):
+        if not report.needs(name):
             continue
-        guest_root(arch)
-        kernels = [Kernel(arch, engine) for engine in ENGINES]
+        kernels = [options.kernel(arch, engine) for engine in ENGINES]
         for kernel in kernels:
             payload(kernel)
         with ThreadPoolExecutor() as pool:

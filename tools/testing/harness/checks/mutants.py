@@ -2,18 +2,19 @@
 """Removes one safety mechanism at a time, and expects the test of its guarantee to fail."""
 
 import re
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from os.path import normpath
 
-import graft
-
-from .guest import Job, Machine, run_jobs
-from .kernel import Kernel, build_together, grafted_source
-from .options import Options
-from .payload import payload
+from ..cache import run_folder, say
+from ..guest import Job, Machine, run_jobs
+from ..kernel import Kernel
+from ..options import Options
+from ..payload import payload
+from ..source import DebianSource, debian_source
+from ..steps import StepError
 from .report import Report
-from .steps import CACHE, StepError, say, step
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,8 @@ class Mutant:
     new: str = ";"
     arch: str = ""
 
-    def title(self, kernel: Kernel) -> str:
-        return f"{kernel.arch}/mutant/{self.name}"
+    def title(self, arch: str) -> str:
+        return f"{arch}/mutant/{self.name}"
 
 
 STILL_INSIDE = r"not true: !atomic_read\(&tracer->inside\)"
@@ -79,42 +80,36 @@ def mutate(mutant: Mutant, text: str) -> str:
     return text.replace(mutant.old, mutant.new)
 
 
-def graft_mutant(mutant: Mutant) -> None:
-    hooks, files = graft.own_hooks(), graft.own_files()
+def mutated_source(mutant: Mutant) -> DebianSource:
+    """Whoever builds next grafts their own version again, so nothing has to be put back."""
+    hooks, files = dict(debian_source().hooks), dict(debian_source().files)
     if mutant.file in hooks:
         hooks[mutant.file] = mutate(mutant, hooks[mutant.file])
     else:
-        name, copy = normpath(f"kernel/poketrace/{mutant.file}"), CACHE / "mutant.c"
-        copy.write_text(mutate(mutant, files[name].read_text()))
-        files[name] = copy
-    graft.change(grafted_source(), hooks, files)
+        name = normpath(f"kernel/poketrace/{mutant.file}")
+        files[name] = mutate(mutant, files[name].decode()).encode()
+    return DebianSource(hooks, files)
 
 
-def check(mutant: Mutant, machine: Machine, report: Report) -> None:
-    kernel = machine.kernel
-    step(f"building {mutant.title(kernel)}", kernel.make(kernel.image.name))
-    job = Job(mutant.title(kernel), f"/opt/guest/run-test {mutant.test}")
-    for outcome in run_jobs(machine, [job], CACHE / "run" / f"{kernel}-{mutant.name}"):
+def check(mutant: Mutant, kernel: Kernel, report: Report) -> None:
+    machine = Machine(payload(kernel))
+    job = Job(mutant.title(kernel.arch), f"/opt/guest/run-test {mutant.test}")
+    for outcome in run_jobs(machine, [job], run_folder() / f"{kernel}-{mutant.name}"):
         seen = re.search(f".*(?:{mutant.symptom}).*", outcome.output + outcome.console)
         if seen:
             say(seen[0])
         report.add(job.name, bool(seen) and not outcome.passed,
-                   f"{outcome.log}\n{mutant.test} did not fail with: {mutant.symptom}")
+                   f"{outcome.log}\n{mutant.test} did not fail with: {mutant.symptom}",
+                   outcome.share)
+    # Each has a vmlinux of its own.
+    shutil.rmtree(machine.payload.folder)
 
 
 def run(options: Options, report: Report) -> None:
-    kernels = [Kernel(arch) for arch in options.arches]
-    build_together(kernels)
-    machines = [Machine(kernel, payload(kernel)) for kernel in kernels]
-    try:
-        for mutant in MUTANTS:
-            wanted = [m for m in machines if options.wants(mutant.title(m.kernel))
-                      and mutant.arch in ("", m.kernel.arch)]
-            if wanted:
-                graft_mutant(mutant)
-            with ThreadPoolExecutor() as pool:
-                checks = [pool.submit(check, mutant, machine, report) for machine in wanted]
-            for finished in checks:
-                finished.result()
-    finally:
-        graft.graft(grafted_source())
+    for mutant, source in [(mutant, mutated_source(mutant)) for mutant in MUTANTS]:
+        with ThreadPoolExecutor() as pool:
+            checks = [pool.submit(check, mutant, Kernel(arch, source=source), report)
+                      for arch in options.arches
+                      if mutant.arch in ("", arch) and report.needs(mutant.title(arch))]
+        for finished in checks:
+            finished.result()

@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the harness knows about each architecture."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Arch:
+    debian: str
+    # The prefix of the compiler's programs, and the compiler's name after it.
+    cross: str
+    gcc: str
+    image: str
+    qemu: str
+    console: str
+
+
+ARCHES = {
+    "x86": Arch(
+        "amd64", "", "gcc", "arch/x86/boot/bzImage",
+        "qemu-system-x86_64 -M q35 -cpu max,la57=off",
+        # Without a reliable TSC, x86 can fall back to a clock that ticks only with jiffies.
+        "console=ttyS0 earlycon=uart8250,io,0x3f8 tsc=reliable no_timer_check"),
+    "powerpc": Arch(
+        # With a later GCC, Kconfig picks an entry sequence that the engine does not support.
+        "ppc64el", "powerpc64le-linux-gnu-", "gcc-12", "vmlinux",
+        "qemu-system-ppc64 -cpu power9 -M pseries,x-vof=on,cap-cfpc=broken,cap-sbbc=broken,"
+        "cap-ibs=broken,cap-ccf-assist=off",
+        "console=hvc0"),
+}
+ALIASES = {"x86_64": "x86", "ppc64le": "powerpc"}

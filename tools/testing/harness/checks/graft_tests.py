@@ -1,0 +1,222 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Tests of make graft, ungraft, patch and dist."""
+
+import functools
+import shutil
+from pathlib import Path
+
+import graft
+
+from ..cache import PROJECT, scratch
+from ..options import Options
+from ..release import git, make_series, pristine_excerpt, pristine_repository, version
+from ..steps import capture, output
+from .lint import checkpatch, findings
+from .report import CannotTest, Report, expect
+
+# The first release. Trees that it grafted have to stay usable.
+RELEASE = "984e55d"
+SITES = "kernel/poketrace/sites/site.c"
+
+Snapshot = dict[Path, bytes | None]
+
+
+def snapshot(tree: Path) -> Snapshot:
+    return {path.relative_to(tree): path.read_bytes() if path.is_file() else None
+            for path in tree.rglob("*") if ".git" not in path.relative_to(tree).parts}
+
+
+def make(target: str, tree: Path, project: Path = PROJECT) -> str:
+    return output(["make", target, f"KDIR={tree}"], project)
+
+
+def copy_of(tree: Path) -> Path:
+    return Path(shutil.copytree(tree, scratch("copy"), dirs_exist_ok=True))
+
+
+def expect_same(got: Snapshot, expected: Snapshot, message: str) -> None:
+    different = {str(name) for name, _ in got.items() ^ expected.items()}
+    expect(not different, f"{message}: {' '.join(sorted(different))}")
+
+
+def expect_refusal(target: str, tree: Path, reason: str) -> None:
+    before = snapshot(tree)
+    ok, log = capture(["make", target, f"KDIR={tree}"])
+    expect(not ok and reason in log, f"expected a refusal with '{reason}', got: {log}")
+    expect_same(snapshot(tree), before, "a refused command changed the tree")
+
+
+@functools.cache
+def before_and_after_graft() -> tuple[Snapshot, Snapshot]:
+    tree = pristine_excerpt()
+    before = snapshot(tree)
+    make("graft", tree)
+    return before, snapshot(tree)
+
+
+def expect_usable(tree: Path, state: str) -> None:
+    """From here, a graft gives what a fresh one does, and an ungraft gives Linux's own files."""
+    pristine, fresh = before_and_after_graft()
+    ungrafted, updated = copy_of(tree), copy_of(tree)
+    make("ungraft", ungrafted)
+    expect_same(snapshot(ungrafted), pristine, f"{state}, ungraft left")
+    make("graft", updated)
+    expect_same(snapshot(updated), fresh, f"{state}, a graft differs from a fresh one in")
+    make("ungraft", updated)
+    expect_same(snapshot(updated), pristine, f"{state} and a graft, ungraft left")
+
+
+def released_project() -> Path:
+    folder = scratch("release")
+    if not capture(["git", "archive", "-o", folder / "release.tar", RELEASE])[0]:
+        raise CannotTest(f"this copy of the project has no commit {RELEASE}")
+    shutil.unpack_archive(folder / "release.tar", folder)
+    return folder
+
+
+def grafted_repository(project: Path = PROJECT) -> Path:
+    tree = pristine_repository()
+    # As the kernel's own .gitignore does.
+    (tree / ".git/info").mkdir(exist_ok=True)
+    (tree / ".git/info/exclude").write_text(".*\n")
+    make("graft", tree, project)
+    return tree
+
+
+def commit(tree: Path) -> None:
+    git(tree, "add", ".")
+    git(tree, "commit", "-qm", "Graft")
+
+
+def survives_git(project: Path) -> None:
+    for committed, command in [(False, "status"), (False, "reset --hard"), (False, "clean -fdx"),
+                               (False, "checkout -- kernel/Makefile"), (True, "clean -fdx"),
+                               (True, "checkout HEAD~")]:
+        tree = grafted_repository(project)
+        if committed:
+            commit(tree)
+        git(tree, *command.split())
+        expect_usable(tree, f"after {'a commit and ' * committed}git {command}")
+
+
+def test_graft_survives_git() -> None:
+    survives_git(PROJECT)
+
+
+def test_graft_of_release() -> None:
+    release = released_project()
+    survives_git(release)
+    # Back to a commit that has the release, under the receipt of an update.
+    tree = grafted_repository(release)
+    commit(tree)
+    make("graft", tree)
+    git(tree, "reset", "--hard")
+    expect_usable(tree, "after an update and git reset --hard")
+
+
+def test_graft_knows_earlier_hooks() -> None:
+    released_project()
+    known = set(graft.edits(graft.own_hooks()) + graft.edits(graft.earlier_hooks()))
+    for version_of in RELEASE, *git(PROJECT, "rev-list", f"{RELEASE}..", "--", "patches").split():
+        names = git(PROJECT, "ls-tree", "--name-only", version_of, "patches/").split()
+        hooks = {name: git(PROJECT, "show", f"{version_of}:{name}") for name in names
+                 if name.endswith(".patch")}
+        for name, text in graft.edits(hooks):
+            expect("poketrace" in text.lower(), f"an edit of {name} does not name poketrace")
+            expect((name, text) in known, f"patches/earlier/ lacks this, of {version_of}:\n{text}")
+
+
+def test_graft_of_linked_copy() -> None:
+    original, copy = pristine_excerpt(), scratch("linked") / "tree"
+    for target in "graft", "ungraft":
+        before = snapshot(original)
+        shutil.rmtree(copy, ignore_errors=True)
+        output(["cp", "-al", original, copy])
+        make(target, copy)
+        expect_same(snapshot(original), before, f"{target} changed the original")
+        make(target, original)
+        expect_same(snapshot(copy), snapshot(original), f"after {target}, the copy differs in")
+
+
+def test_graft_updates() -> None:
+    tree = pristine_excerpt()
+    graft.change(tree, dict(list(graft.own_hooks().items())[:2]),
+                 {"kernel/poketrace/gone.c": b"old", SITES: b"old"})
+    expect_usable(tree, "after an older graft")
+
+
+def test_graft_refusals() -> None:
+    expect_refusal("graft", scratch("empty"), "not a Linux source tree")
+    expect_refusal("ungraft", pristine_excerpt(), "not grafted")
+    tree = grafted_repository()
+    commit(tree)
+    (tree / SITES).write_text("the user's own work\n")
+    for target in "graft", "ungraft":
+        expect_refusal(target, tree, "changes of its own")
+    commit(tree)
+    expect(SITES in make("graft", tree), "a graft replaced a committed edit without saying so")
+
+    makefile = tree / "kernel/Makefile"
+    makefile.write_text(makefile.read_text().replace("+= poketrace/", "+= poketrace/ mine/"))
+    expect_refusal("ungraft", tree, "cannot be taken out")
+
+    tree = pristine_excerpt()
+    (tree / "kernel/trace/Kconfig").write_text("config OTHER\n")
+    expect_refusal("graft", tree, "tracing-option.patch does not apply")
+    (tree / "Makefile").write_text("VERSION = 6\nPATCHLEVEL = 13\n")
+    expect_refusal("graft", tree, "is Linux 6.13")
+
+
+def test_series() -> None:
+    patches = make_series(scratch("patches"))
+    applied, grafted = pristine_repository(), pristine_excerpt()
+    git(applied, "am", *patches)
+    make("graft", grafted)
+    (grafted / graft.RECEIPT).unlink()
+    expect_same(snapshot(applied), snapshot(grafted), "the series and a graft differ in")
+    expect_usable(applied, "after git am")
+    # Signing off, and the entry in MAINTAINERS, are for whoever submits the series.
+    ok, log = checkpatch("--no-signoff", "--ignore=FILE_PATH_CHANGES", *patches)
+    expect(ok, "\n".join(findings(log)))
+
+
+def test_series_for_own_tree() -> None:
+    tree, out = pristine_repository(), scratch("out")
+    git(tree, "config", "user.name", "Tree's Owner")
+    git(tree, "config", "user.email", "owner@example.org")
+    makefile = tree / "kernel/Makefile"
+    makefile.write_text(makefile.read_text().replace("+= tracepoint.o", "+= tracepoint.o mine.o"))
+    commit(tree)
+    before = snapshot(tree)
+    output(["env", "-u", "GIT_AUTHOR_NAME", "-u", "GIT_AUTHOR_EMAIL", "make", "patch",
+            f"KDIR={tree}", f"OUT={out}"])
+    expect_same(snapshot(tree), before, "make patch changed")
+    # git am, unlike patch, needs the context to be this tree's exactly.
+    git(tree, "am", *sorted((out / "series").iterdir()))
+    authors = set(git(tree, "log", "--format=%an <%ae>", "HEAD~20..").splitlines())
+    expect(authors == {"Tree's Owner <owner@example.org>"}, f"the authors are {authors}")
+
+
+def unpacked_tarball() -> Path:
+    folder = scratch("dist")
+    output(["make", "dist", f"OUT={folder}"])
+    tarball = folder / f"poketrace-{version()}.tar.gz"
+    expect(tarball.read_bytes() == (folder / "poketrace.tar.gz").read_bytes(), "the two differ")
+    shutil.unpack_archive(tarball, folder)
+    return folder / "poketrace"
+
+
+def test_tarball() -> None:
+    project = unpacked_tarball()
+    log = output(["make", "run", "dist"], project)
+    for line in "NULL -> trampoline", "CALL -> CALL", "trampoline -> NULL", "read_zero <-":
+        expect(line in log, f"make run did not print '{line}':\n{log}")
+    expect((project / "out/run-x86/perf.data").stat().st_size > 0, "no perf.data")
+    expect((project / f"out/poketrace-{version()}.tar.gz").exists(), "it lost its version")
+
+
+def run(options: Options, report: Report) -> None:
+    report.run_tests("release", [
+        test_graft_survives_git, test_graft_of_release, test_graft_knows_earlier_hooks,
+        test_graft_of_linked_copy, test_graft_updates, test_graft_refusals, test_series,
+        test_series_for_own_tree, *[test_tarball] * ("x86" in options.arches)], at_once=2)

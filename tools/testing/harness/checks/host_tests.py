@@ -1,0 +1,140 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Tests of what make's targets give a CI job, and of hosts unlike this one."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import xml.etree.ElementTree as xml
+from pathlib import Path
+
+from ..cache import PROJECT, scratch
+from ..debian import host_mirror
+from ..guest import Console
+from ..options import Options
+from ..release import pristine_excerpt
+from ..steps import ENVIRONMENT, TIED, capture, output, step
+from .boot_tests import PATIENCE, await_text
+from .graft_tests import unpacked_tarball
+from .report import Report, expect
+
+
+def path_without(pattern: str) -> str:
+    """Sets PATH to a folder of all programs but those whose names match."""
+    folder = scratch("bin")
+    for path in [*Path("/usr/bin").iterdir(), *Path("/usr/sbin").iterdir()]:
+        if not re.match(pattern, path.name) and not (folder / path.name).is_symlink():
+            (folder / path.name).symlink_to(path)
+    return f"PATH={folder}"
+
+
+def test_variables() -> None:
+    for target, variable in [("run", "ENGINE=stock"), ("run", "T=x"), ("test", "M=x"),
+                             ("test", "RESUME=1"), ("bench", "VARIANT=debug"), ("bench", "KVM=1"),
+                             ("mutants", "KDIR=x"), ("dist", "KDIR=x"), ("graft", "CONFIG=x")]:
+        ok, log = capture(["make", "--dry-run", target, variable])
+        expect(not ok and f"cannot honour {variable.split('=')[0]};" in log, log)
+    output(["env", "ARCH=x86_64", "make", "dist", "ENGINE=poketrace", "T=", f"OUT={scratch('o')}"])
+    for target in "run", "shell", "test", "bench":
+        ok, log = capture(["make", target, f"KDIR={pristine_excerpt()}"])
+        expect(not ok and "is not grafted" in log, log)
+
+
+def test_other_distribution() -> None:
+    """It has no dpkg, no QEMU, no linter and no cross compiler."""
+    host = ["env", path_without("dpkg|apt|qemu|shellcheck|sparse|clang|powerpc64le|flex"), "make"]
+    tree, out = f"KDIR={pristine_excerpt()}", f"OUT={scratch('out')}"
+    for target in ["patch", tree, out], ["graft", tree], ["ungraft", tree], ["dist", out]:
+        output([*host, *target])
+    for target, missing in ((["run"], "flex qemu-system-x86_64"),
+                            (["run", "ARCH=powerpc"], "flex qemu-system-ppc64"),
+                            (["lint"], "flex shellcheck sparse")):
+        ok, log = capture([*host, *target])
+        expect(not ok and re.findall(r"^\t(\S+)", log, re.M) == missing.split(), log)
+
+
+def add_test(project: Path, name: str, text: str) -> None:
+    (project / f"tools/testing/tests/{name}.sh").write_text(f"# arch: x86\n{text}\n")
+
+
+def test_reports() -> None:
+    project = unpacked_tarball()
+    add_test(project, "engine/mine_good", "true")
+    add_test(project, "engine/mine_skipped", "# needs: NO_SUCH_OPTION")
+    add_test(project, "engine/mine_bad", r"printf '<a> & \033\377\n'; false")
+    ok, log = capture(["make", "test", "T=/mine_", "OUT=re sults"], project)
+    expect(not ok and "1 passed, 1 failed, 1 skipped" in log, log)
+
+    out = project / "re sults"
+    ktap = (out / "test.ktap").read_text()
+    expect(re.search(r"\AKTAP version 1\n.*^not ok \d x86/base/engine/mine_bad$.*^1\.\.3\n\Z", ktap,
+                     re.M | re.S), ktap)
+    suite = xml.parse(out / "test.xml").getroot()
+    counts = [suite.get(name) for name in ("tests", "failures", "skipped")]
+    expect(counts == ["3", "1", "1"], f"JUnit counts {counts}")
+    expect("<a> & " in suite.findtext("testcase[@name='mine_bad']/failure", ""), "no output")
+    console = out / "test-logs/x86/base/engine/mine_bad/console.log"
+    expect(console.exists() and b"job 0 ended with 1" in console.read_bytes(), "no guest's log")
+
+
+def test_resume() -> None:
+    project = unpacked_tarball()
+    add_test(project, "stress/mine_1", f"# {project}\nfalse")
+    add_test(project, "stress/mine_2", "sleep 2")
+    make = ["make", "stress", "T=/mine_"]
+    with subprocess.Popen([*TIED, *make], cwd=project, env=ENVIRONMENT, stdin=subprocess.DEVNULL,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                          start_new_session=True) as first:
+        try:
+            await_text(Console(first, project / "log"), "not ok 1 .*mine_1\n", PATIENCE)
+        finally:
+            os.killpg(first.pid, signal.SIGINT)
+
+    def kept(*variables: str) -> list[str]:
+        _, log = capture([*make, *variables], project)
+        expect("1 passed, 1 failed" in log, log)
+        return re.findall(r"(mine_\d) # kept", log)
+
+    expect(kept("RESUME=1") == ["mine_1"], "it did not go on from where it stopped")
+    add_test(project, "stress/mine_2", "true")
+    expect(kept("RESUME=1") == [], "verdicts outlived their build")
+
+
+def test_private_compiler() -> None:
+    """A user without privileges, a cache or a cross compiler boots powerpc."""
+    home = Path(output(["mktemp", "-d"]).strip())
+    try:
+        shutil.copytree(unpacked_tarball(), home / "poketrace")
+        programs = Path(path_without("powerpc64le|sudo").removeprefix("PATH="))
+        shutil.copytree(programs, home / "bin", symlinks=True)
+        user = []
+        if os.geteuid() == 0:
+            output(["chown", "-hR", "nobody", home])
+            user = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
+        log = output([*user, "env", f"PATH={home}/bin", f"HOME={home}",
+                      f"POKETRACE_CACHE={home}/cache", home / "poketrace/scripts/boot",
+                      "--arch=powerpc", "--", "sh", "-c",
+                      "cat /proc/version /sys/kernel/tracing/poketrace_state"], home)
+        expect("fetching the powerpc-compiler root" in log and "\nsites: " in log, log)
+    finally:
+        shutil.rmtree(home)
+
+
+def test_debian_13() -> None:
+    """make test passes from nothing, in a root that has only apt and make."""
+    hooks = [f"copy-in {unpacked_tarball()} /",
+             'chroot "$1" env -u POKETRACE_CACHE HOME=/root make -C /poketrace test']
+    step("testing in Debian 13",
+         ["mmdebstrap", "--variant=apt", "--include=make,ca-certificates",
+          *(f"--customize-hook={hook}" for hook in hooks), "trixie", "/dev/null", *host_mirror()],
+         PROJECT)
+
+
+def run(options: Options, report: Report) -> None:
+    guests = [test_reports, test_resume] * ("x86" in options.arches)
+    report.run_tests("host", [*guests, test_variables, test_other_distribution], at_once=2)
+
+
+def run_slow(options: Options, report: Report) -> None:
+    report.run_tests("host", [test_private_compiler, test_debian_13])

@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The compiler for an architecture: the host's, or else one from Debian 13."""
+
+import functools
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from .arch import ARCHES
+from .debian import private_root
+from .steps import output
+
+LIBRARIES = "usr/lib/x86_64-linux-gnu"
+LOADER = f"{LIBRARIES}/ld-linux-x86-64.so.2"
+
+
+@dataclass(frozen=True)
+class Compiler:
+    cross: str
+    cc: str
+    version: str
+
+
+def relocate(draft: Path, root: Path) -> None:
+    """Has the root's programs load the root's libraries, so that they need no chroot."""
+    patchelf: list[str | Path] = [draft / LOADER, "--library-path", draft / LIBRARIES,
+                                  draft / "usr/bin/patchelf"]
+    for folder in "usr/bin", "usr/libexec", "usr/lib/gcc-cross":
+        for path in (draft / folder).rglob("*"):
+            if path.is_symlink() or not path.is_file() or path.name == "patchelf":
+                continue
+            with open(path, "rb") as file:
+                header = file.read(4096)
+            if header.startswith(b"\x7fELF") and b"/lib64/ld-linux-x86-64.so.2" in header:
+                output([*patchelf, "--set-interpreter", root / LOADER, "--force-rpath",
+                        "--set-rpath", root / LIBRARIES, path])
+
+
+def private_cross(arch: str) -> str:
+    target = ARCHES[arch]
+    packages = f"{target.gcc}-{target.cross.rstrip('-')},libc6-dev-{target.debian}-cross,patchelf"
+    root = private_root(f"{arch}-compiler", "trixie", "amd64", packages, relocate)
+    return f"{root}/usr/bin/{target.cross}"
+
+
+@functools.cache
+def compiler(arch: str) -> Compiler:
+    cross, gcc = ARCHES[arch].cross, ARCHES[arch].gcc
+    # The test programs need the architecture's C library too. GCC gives a path if it has one.
+    if cross and not (shutil.which(cross + gcc) and
+                      "/" in output([cross + gcc, "-print-file-name=libc.a"])):
+        cross = private_cross(arch)
+    return Compiler(cross, cross + gcc, output([cross + gcc, "--version"]).splitlines()[0])

@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Private roots in the cache, made of Debian's packages."""
+
+import re
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from .cache import CACHE, fingerprint, locked, whole_folder
+from .steps import capture, step
+
+
+def host_mirror() -> list[str]:
+    """Without one, mmdebstrap picks Debian's own."""
+    if not shutil.which("apt-get"):
+        return []
+    _, targets = capture(["apt-get", "indextargets", "--format", "$(REPO_URI)", "Origin: Debian",
+                          "Label: Debian"])
+    return re.findall(r"^https?://\S+$", targets, re.M)[:1]
+
+
+def private_root(name: str, suite: str, arch: str, packages: str,
+                 furnish: Callable[[Path, Path], None] | None = None, revision: str = "") -> Path:
+    """Needs no privileges, and runs none of the packages' scripts.
+
+    A root never changes once it is made, so it can be used without a lock. @furnish gets
+    it where it is being made, and its final path. Change @revision with what that does.
+    """
+    root = CACHE / "root" / f"{name}-{fingerprint(suite, packages, revision)}"
+    if root.exists():
+        return root
+    with locked(root.name):
+        if not root.exists():
+            with whole_folder(root) as draft:
+                step(f"fetching the {name} root",
+                     ["mmdebstrap", "--mode=chrootless", "--variant=extract", f"--arch={arch}",
+                      f"--include={packages}", suite, draft, *host_mirror()])
+                if furnish:
+                    furnish(draft, root)
+    return root

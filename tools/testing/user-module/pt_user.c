@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Stands for a user's own module. Its parameters choose a way to go wrong as it loads. */
+#include <linux/module.h>
+
+static bool warn, oops, stall;
+module_param(warn, bool, 0);
+module_param(oops, bool, 0);
+module_param(stall, bool, 0);
+
+static int *nowhere;
+
+static int __init pt_user_init(void)
+{
+	WARN_ON(warn);
+	if (oops)
+		WRITE_ONCE(*READ_ONCE(nowhere), 1);
+
+	preempt_disable();
+	while (READ_ONCE(stall))
+		cpu_relax();
+	preempt_enable();
+	return 0;
+}
+module_init(pt_user_init);
+
+MODULE_DESCRIPTION("poketrace test: a user's own module");
+MODULE_LICENSE("GPL");
