@@ -49,14 +49,22 @@ def whole_folder(path: Path) -> Iterator[Path]:
     draft.rename(path)
 
 
-def holders(folder: Path) -> str:
+def holder_note() -> str:
+    command = shlex.join([Path(sys.argv[0]).stem.replace("__main__", "make"), *sys.argv[1:]])
+    return f"process {os.getpid()} ({command})"
+
+
+def say_who_holds(folder: Path) -> None:
+    """Unless it is this command itself, whose threads also take turns."""
     notes = set()
     for note in folder.iterdir():
         # A holder can let go meanwhile, and one that was killed has left its note.
         with suppress(FileNotFoundError):
             if Path("/proc", note.name).exists():
                 notes.add(note.read_text())
-    return ", ".join(sorted(notes)) or "another command"
+    if notes != {holder_note()}:
+        say(f"waiting for {folder.name}, which is held by "
+            f"{', '.join(sorted(notes)) or 'another command'}")
 
 
 @contextmanager
@@ -71,10 +79,9 @@ def locked(name: str, shared: bool = False) -> Iterator[None]:
         try:
             fcntl.flock(lock, mode | fcntl.LOCK_NB)
         except BlockingIOError:
-            say(f"waiting for {name}, which is held by {holders(folder)}")
+            say_who_holds(folder)
             fcntl.flock(lock, mode)
-        command = shlex.join([Path(sys.argv[0]).stem.replace("__main__", "make"), *sys.argv[1:]])
-        note.write_text(f"process {os.getpid()} ({command})", errors="replace")
+        note.write_text(holder_note(), errors="replace")
         yield
     finally:
         note.unlink(missing_ok=True)
