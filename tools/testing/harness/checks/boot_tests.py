@@ -229,7 +229,7 @@ def test_own_kernel() -> None:
         check = "modprobe pt_user; cut -d ' ' -f 1 /proc/version; uname -r; zcat /proc/config.gz"
 
         config.write_bytes(b'\xef\xbb\xbf# Mine\r\n\r\n CONFIG_LOCALVERSION="-mine" \r\n'
-                           b"CONFIG_9P_FS=m")
+                           b"#\xc2\xa0CONFIG_9P_FS  is not set")
         text = script(check, *options, says="added for the guest: CONFIG_9P_FS=y\n")
         expect(re.match(r"Mine\n6\.12\.\d+-mine\n", text), text[:200])
 
