@@ -2,25 +2,29 @@
 """Finds out, before a long build, whether KVM=1 can work."""
 
 import os
+import re
 
 from .arch import ARCHES
 from .options import USES_KVM
 from .steps import StepError, capture
 
-SECONDS = 5
+# Even emulated, the firmware needs a tenth of this. A KVM that gets through it only slowly
+# boots no kernel. The wall clock's limit is wider, because the host may be busy.
+CPU_SECONDS = 2
+SECONDS = 10
 
 
 def firmware_trouble(accelerator: str) -> str:
     """With nothing to boot, the firmware resets at once, and QEMU then exits."""
-    ok, log = capture(["timeout", str(SECONDS), *ARCHES["x86"].qemu.split(), "-accel", accelerator,
-                       "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot",
-                       "-boot", "reboot-timeout=0"])
+    ok, log = capture(["timeout", str(SECONDS), "prlimit", f"--cpu={CPU_SECONDS}",
+                       *ARCHES["x86"].qemu.split(), "-accel", accelerator, "-nodefaults", "-nic",
+                       "none", "-display", "none", "-no-reboot", "-boot", "reboot-timeout=0"])
     if ok:
         return ""
-    if "terminating on signal" in log:
-        return (f"a guest does not get through its firmware in {SECONDS} seconds; if this host "
-                "is itself a virtual machine, its nested virtualization is broken")
-    return log.strip()
+    errors = [line for line in log.splitlines() if not re.search("warning:|on signal", line)]
+    return "\n".join(errors) or (
+        f"a guest does not get through its firmware in {CPU_SECONDS} seconds; if this host is "
+        "itself a virtual machine, its nested virtualization is broken")
 
 
 def check(arches: list[str]) -> None:
