@@ -16,8 +16,9 @@ static int __init pt_user_init(void)
 		WRITE_ONCE(*READ_ONCE(nowhere), 1);
 
 	preempt_disable();
+	/* Not cpu_relax(), with which emulated time would crawl. */
 	while (READ_ONCE(stall))
-		cpu_relax();
+		barrier();
 	preempt_enable();
 	return 0;
 }
