@@ -10,12 +10,13 @@ bin/replay bin/peek: kcore.c
 bin/listen bin/function_event: ring.c
 bin/replay bin/timeline: symbols.c
 
-# Against the guest's own libraries, which may be older than the host's.
+# Against the guest's own libraries, which may be older than the host's. What those need in
+# turn is left to the guest: the root's absolute links would lead the linker to the host's.
 LIBRARIES := $(GUEST_ROOT)/usr/lib/x86_64-linux-gnu
 bin/bpf_%: bpf_%.c $(wildcard *.h) Makefile
 	@mkdir -p bin
 	$(CC) $(CFLAGS) --sysroot=$(GUEST_ROOT) -B$(LIBRARIES) -o $@ $< -lbpf \
-		-Wl,-rpath-link=$(LIBRARIES):$(GUEST_ROOT)/lib/x86_64-linux-gnu
+		-Wl,--allow-shlib-undefined
 
 bin/%: %.c $(wildcard *.h) Makefile
 	@mkdir -p bin
