@@ -2,6 +2,7 @@
 """The compiler for an architecture: the host's, or else one from Debian 13."""
 
 import functools
+import shlex
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,23 +23,23 @@ class Compiler:
 
 
 def relocate(draft: Path, root: Path) -> None:
-    """Has the root's programs load the root's libraries, so that they need no chroot."""
-    patchelf: list[str | Path] = [draft / LOADER, "--library-path", draft / LIBRARIES,
-                                  draft / "usr/bin/patchelf"]
+    """Starts each program through the root's own loader, so that it needs no chroot."""
     for folder in "usr/bin", "usr/libexec", "usr/lib/gcc-cross":
-        for path in (draft / folder).rglob("*"):
-            if path.is_symlink() or not path.is_file() or path.name == "patchelf":
+        for path in list((draft / folder).rglob("*")):
+            if path.is_symlink() or not path.is_file():
                 continue
             with open(path, "rb") as file:
                 header = file.read(4096)
             if header.startswith(b"\x7fELF") and b"/lib64/ld-linux-x86-64.so.2" in header:
-                output([*patchelf, "--set-interpreter", root / LOADER, "--force-rpath",
-                        "--set-rpath", root / LIBRARIES, path])
+                program = root / path.rename(f"{path}.real").relative_to(draft)
+                command = map(str, (root / LOADER, "--library-path", root / LIBRARIES, program))
+                path.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+                path.chmod(0o755)
 
 
 def private_cross(arch: str) -> str:
     target = ARCHES[arch]
-    packages = f"{target.gcc}-{target.cross.rstrip('-')},libc6-dev-{target.debian}-cross,patchelf"
+    packages = f"{target.gcc}-{target.cross.rstrip('-')},libc6-dev-{target.debian}-cross"
     root = private_root(f"{arch}-compiler", "trixie", "amd64", packages, relocate)
     return f"{root}/usr/bin/{target.cross}"
 
