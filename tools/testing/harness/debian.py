@@ -10,13 +10,20 @@ from .cache import CACHE, fingerprint, locked, whole_folder
 from .steps import capture, step
 
 
-def host_mirror() -> list[str]:
+def host_mirror(label: str = "Debian") -> list[str]:
     """Without one, mmdebstrap picks Debian's own."""
     if not shutil.which("apt-get"):
         return []
     _, targets = capture(["apt-get", "indextargets", "--format", "$(REPO_URI)", "Origin: Debian",
-                          "Label: Debian"])
+                          f"Label: {label}"])
     return re.findall(r"^https?://\S+$", targets, re.M)[:1]
+
+
+def sources(suite: str) -> list[str]:
+    """Some packages, such as those of Linux 6.12 for Debian 12, came only as security updates."""
+    mirror = host_mirror()
+    return mirror and mirror + [f"deb {uri} {suite}-security main"
+                                for uri in host_mirror("Debian-Security")]
 
 
 def private_root(name: str, suite: str, arch: str, packages: str,
@@ -34,7 +41,7 @@ def private_root(name: str, suite: str, arch: str, packages: str,
             with whole_folder(root) as draft:
                 step(f"fetching the {name} root",
                      ["mmdebstrap", "--mode=chrootless", "--variant=extract", f"--arch={arch}",
-                      f"--include={packages}", suite, draft, *host_mirror()])
+                      f"--include={packages}", suite, draft, *sources(suite)])
                 if furnish:
                     furnish(draft, root)
     return root
