@@ -69,7 +69,7 @@ class Test:
 def plan(tests: list[Test], options: Options, report: Report,
          full: bool) -> list[tuple[Machine, list[Job]]]:
     # Whoever names a config gets its tests, from make test too.
-    full |= bool(options.variant) or any(name in options.only for name in OTHER_VARIANTS)
+    full |= bool(options.variant or OTHER_VARIANTS & set(re.findall(r"\w+", options.only)))
     wanted = [(test, kernel) for arch in options.arches for test in tests
               for kernel in test.kernels(options, arch, full)
               if options.variant in ("", kernel.variant) and report.needs(test.job(kernel).name)]
