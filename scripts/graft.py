@@ -123,12 +123,12 @@ def files_in_git(tree: Path, paths: list[str]) -> set[str]:
 
 def old_files(tree: Path, old: Receipt, files: dict[str, bytes]) -> tuple[set[str], list[str]]:
     """The files of an earlier graft, and those of them whose contents only git has."""
-    found = {name: digest((tree / name).read_bytes()) for name in {*old.files, *own_files(), *files}
+    current = {**own_files(), **files}
+    found = {name: digest((tree / name).read_bytes()) for name in {*old.files, *current}
              if (tree / name).is_file()}
     if old.files and found == old.files:
         return set(found), []
 
-    current = {**own_files(), **files}
     in_git = files_in_git(tree, [*OWN_FOLDERS, *found])
     strange = sorted(name for name in {*found, *in_git} if name not in found or found[name] not in
                      (old.files.get(name), name in current and digest(current[name])))
