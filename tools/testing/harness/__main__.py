@@ -50,7 +50,7 @@ def tests_project(options: Options) -> bool:
 def groups_for(command: str, options: Options) -> list[str]:
     """What scripts/setup has to provide."""
     if command in ("run", "shell"):
-        return options.boot_needs([options.arch or "x86"])
+        return options.boot_needs([options.one_kernel().arch])
     boot, build = options.boot_needs(options.arches), options.build_needs(options.arches)
     test = boot + ["lint", "fuzz", "git", "test"] * tests_project(options)
     return {"test": test, "test-full": test, "setup": test, "stress": boot, "mutants": boot,
