@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""Put poketrace into a Linux 6.12 tree, bring it up to date, or take it out.
+"""Put poketrace into a Linux tree, bring it up to date, or take it out.
 
 All edits are tried on copies first, so a failure leaves the tree as it was.
 Files that already have the right contents are not touched, which keeps
@@ -27,6 +27,22 @@ RECEIPT = ".poketrace-graft"
 RECEIPT_VERSION = 1
 OWN_FOLDERS = ("kernel/poketrace", "arch/x86/poketrace", "arch/powerpc/poketrace",
                "Documentation/trace/poketrace")
+# Where earlier versions had a file outside those folders.
+MOVED_FILES = ("kernel/bpf/poketrace.c",)
+# Each folder of hooks that is named like a kernel version, the oldest first.
+VERSIONS = tuple(sorted((path.name for path in (PROJECT / "patches").glob("[0-9]*")),
+                        key=lambda name: [int(part) for part in name.split(".")]))
+# What Kconfig does not offer the option for, why, and a pattern for a .config that has it.
+EXCLUDED = (
+    ("architectures other than x86_64 and ppc64le Book3S", "there is no back end",
+     r"\A(?![\s\S]*^CONFIG_(X86_64|PPC_BOOK3S_64)=y)|^CONFIG_CPU_BIG_ENDIAN=y"),
+    ("powerpc with neither -mprofile-kernel nor out-of-line stubs, as with Clang on 6.12",
+     "Linux then builds its oldest entry code",
+     r"\A(?=[\s\S]*^CONFIG_PPC64=y)(?=[\s\S]*^CONFIG_FUNCTION_TRACER=y)"
+     r"(?![\s\S]*^CONFIG_(MPROFILE_KERNEL|PPC_FTRACE_OUT_OF_LINE)=y)"),
+    ("PPC_KERNEL_PCREL", "the back end relies on a TOC", r"^CONFIG_PPC_KERNEL_PCREL=y"),
+    ("KMSAN", "it does not see generated code fill in registers", r"^CONFIG_KMSAN=y"),
+)
 
 
 class GraftError(Exception):
@@ -43,19 +59,22 @@ class Receipt:
     folders: list[str] = field(default_factory=list)
 
 
-def own_files() -> dict[str, bytes]:
-    """Each new file of a grafted tree."""
+def own_files(linux: str = "") -> dict[str, bytes]:
+    """Each new file of a grafted tree of that version, or of any."""
     files = {"kernel/poketrace/Kconfig": PROJECT / "Kconfig"}
     for top in "include", "kernel", "arch", "Documentation":
         prefix = "Documentation/trace/poketrace" if top == "Documentation" else top
         for path in sorted((PROJECT / top).rglob("*")):
             if path.is_file() and path.name not in ("conf.py", "bench.svg"):
                 files[f"{prefix}/{path.relative_to(PROJECT / top)}"] = path
-    return {name: path.read_bytes() for name, path in files.items()}
+    return {name: path.read_bytes() for name, path in files.items()
+            if not linux or "/compat/" not in name or f"/compat/{linux}/" in name}
 
 
-def own_hooks() -> dict[str, str]:
-    return {p.name: p.read_text() for p in sorted((PROJECT / "patches").glob("*.patch"))}
+def own_hooks(linux: str) -> dict[str, str]:
+    paths = [path for folder in ("common", linux)
+             for path in (PROJECT / "patches" / folder).glob("*.patch")]
+    return {path.name: path.read_text() for path in sorted(paths, key=lambda path: path.name)}
 
 
 def earlier_hooks() -> dict[str, str]:
@@ -70,6 +89,12 @@ def edits(hooks: dict[str, str]) -> list[tuple[str, str]]:
             if (match := re.search(r"^\+\+\+ b/(\S+)", part, re.M))]
 
 
+def known_edits() -> list[tuple[str, str]]:
+    """All that a tree can have, whichever version's hooks it got, and when."""
+    hook_sets = [*map(own_hooks, VERSIONS), earlier_hooks()]
+    return list(dict.fromkeys(edit for hooks in hook_sets for edit in edits(hooks)))
+
+
 def hooked_files(hooks: dict[str, str]) -> set[str]:
     return {name for name, _ in edits(hooks)}
 
@@ -78,14 +103,26 @@ def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def check_kernel(tree: Path) -> None:
+def version_of(tree: Path) -> str:
     makefile = tree / "Makefile"
     text = makefile.read_text(errors="replace") if makefile.is_file() else ""
     version = re.search(r"^VERSION = (\d+)\nPATCHLEVEL = (\d+)$", text, re.M)
     if not version or not (tree / "kernel/trace/Kconfig").is_file():
         raise GraftError(f"{tree} is not a Linux source tree")
-    if version.groups() != ("6", "12"):
-        raise GraftError(f"{tree} is Linux {version[1]}.{version[2]}; poketrace supports 6.12")
+    return f"{version[1]}.{version[2]}"
+
+
+def hooks_for(tree: Path, asked: str = "") -> str:
+    """The version whose hooks the tree gets. Only on request is that not its own."""
+    version, supported = version_of(tree), " and ".join(VERSIONS)
+    if asked and asked not in VERSIONS:
+        raise GraftError(f"there are no hooks for Linux {asked}; poketrace supports {supported}")
+    if version in VERSIONS and asked not in ("", version):
+        raise GraftError(f"{tree} is Linux {version}, not {asked}")
+    if version not in VERSIONS and not asked:
+        raise GraftError(f"{tree} is Linux {version}; poketrace supports {supported}. To try the "
+                         f"hooks of the nearest, add LINUX={VERSIONS[-1]} or the like.")
+    return asked or version
 
 
 def is_grafted(tree: Path) -> bool:
@@ -124,7 +161,8 @@ def files_in_git(tree: Path, paths: list[str]) -> set[str]:
 def old_files(tree: Path, old: Receipt, files: dict[str, bytes]) -> tuple[set[str], list[str]]:
     """The files of an earlier graft, and those of them whose contents only git has."""
     current = {**own_files(), **files}
-    found = {name: digest((tree / name).read_bytes()) for name in {*old.files, *current}
+    found = {name: digest((tree / name).read_bytes())
+             for name in {*old.files, *current, *MOVED_FILES}
              if (tree / name).is_file()}
     if old.files and found == old.files:
         return set(found), []
@@ -177,7 +215,7 @@ def unhook(stage: Path, name: str, recorded: list[str], known: list[str]) -> boo
 
 def stage_hooks(tree: Path, old: dict[str, str], new: dict[str, str]) -> dict[str, bytes]:
     """The contents of the hooked files, with any hooks out and the new ones in."""
-    recorded, known = edits(old), edits(own_hooks()) + edits(earlier_hooks())
+    recorded, known = edits(old), known_edits()
     names = [name for name in sorted({*dict(recorded + known), *hooked_files(new)})
              if (tree / name).is_file()]
     with tempfile.TemporaryDirectory() as folder:
@@ -233,7 +271,7 @@ def write_all(tree: Path, contents: Mapping[str, bytes | None]) -> bool:
 
 def change(tree: Path, hooks: dict[str, str], files: dict[str, bytes]) -> list[str]:
     """Returns the files that differed from any that we know, and that git has."""
-    check_kernel(tree)
+    version_of(tree)
     old = read_receipt(tree)
     present, strange = old_files(tree, old, files)
 
@@ -255,15 +293,27 @@ def change(tree: Path, hooks: dict[str, str], files: dict[str, bytes]) -> list[s
     return strange
 
 
+def explain_exclusions(tree: Path) -> None:
+    path = tree / ".config"
+    config = path.read_text(errors="replace") if path.is_file() else None
+    print("Kconfig does not offer it for:")
+    for what, why, pattern in EXCLUDED:
+        applies = config is not None and re.search(pattern, config, re.M)
+        print(f"  {what}: {why}{'  <- this is your .config' * bool(applies)}")
+
+
 def main(args: list[str]) -> int:
-    if len(args) != 2 or args[0] not in ("graft", "ungraft") or not args[1]:
+    if len(args) not in (2, 3) or args[0] not in ("graft", "ungraft") or not args[1]:
         print("usage: make graft KDIR=DIR, or make ungraft KDIR=DIR", file=sys.stderr)
         return 2
     tree = Path(os.path.expanduser(args[1]))
     try:
         if args[0] == "graft":
-            strange = change(tree, own_hooks(), own_files())
-            print(f"Grafted onto {tree}. Turn on CONFIG_POKETRACE under Kernel hacking > Tracers.")
+            linux = hooks_for(tree, "".join(args[2:]))
+            strange = change(tree, own_hooks(linux), own_files(linux))
+            print(f"Grafted onto {tree}, with the hooks for Linux {linux}.\n"
+                  "Turn on CONFIG_POKETRACE under Kernel hacking > Tracers.")
+            explain_exclusions(tree)
         else:
             strange = change(tree, {}, {})
             print(f"Took poketrace out of {tree}.")

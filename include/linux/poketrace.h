@@ -30,8 +30,6 @@
 
 #include <linux/types.h>
 
-struct bpf_prog;
-struct bpf_trampoline;
 struct dentry;
 struct file;
 struct ftrace_ops;
@@ -47,29 +45,13 @@ extern void (*const poketrace_pid_func)(unsigned long ip, unsigned long parent_i
 void poketrace_pids_changed(void);
 void poketrace_init_tracefs(struct dentry *d_tracer);
 
-#if defined(CONFIG_POKETRACE) && defined(CONFIG_BPF_SYSCALL) && defined(CONFIG_BPF_JIT)
-
-/* Both return true if they have taken over calling @release. */
-bool poketrace_bpf_hold_image(struct bpf_trampoline *tr, rcu_callback_t release);
-bool poketrace_bpf_hold_program(struct bpf_prog *prog, rcu_callback_t release);
-void poketrace_bpf_keep_program(struct bpf_prog *prog);
-void poketrace_bpf_limit_held(void);
-
+/* kernel/livepatch/patch.c */
+#ifdef CONFIG_POKETRACE
+void poketrace_begin_unpatching(void);
+void poketrace_end_unpatching(void);
 #else
-
-static inline bool poketrace_bpf_hold_image(struct bpf_trampoline *tr, rcu_callback_t release)
-{
-	return false;
-}
-
-static inline bool poketrace_bpf_hold_program(struct bpf_prog *prog, rcu_callback_t release)
-{
-	return false;
-}
-
-static inline void poketrace_bpf_keep_program(struct bpf_prog *prog) { }
-static inline void poketrace_bpf_limit_held(void) { }
-
+static inline void poketrace_begin_unpatching(void) { }
+static inline void poketrace_end_unpatching(void) { }
 #endif
 
 #if defined(CONFIG_POKETRACE) && defined(CONFIG_PERF_EVENTS)

@@ -82,20 +82,28 @@ struct poketrace_image {
 	struct poketrace_arch_image arch;
 };
 
-/* A new instruction for an address that other CPUs may be running. */
+/* A new instruction for an address that other CPUs may be running, and what goes with it. */
 struct poketrace_poke {
 	unsigned long ip;
+	/* For a site: whose text it is in, or NULL for vmlinux. */
+	struct module *mod;
 	u8 insn[MCOUNT_INSN_SIZE];
+	struct poketrace_arch_poke arch;
 };
 
 /*
- * Sites. A fresh one is as the compiler left it, and is patched early: while its
- * text is writable and no other CPU runs it. A @target of zero encodes the NOP.
- * The dispatcher's address is zero for a site that cannot reach it.
+ * Makes a NOP of a site that is as the compiler left it, and tells perf. Its text is
+ * writable, and no other CPU runs it. The sites of vmlinux, or of @mod, come in order.
  */
-bool poketrace_arch_is_fresh(unsigned long ip);
-void poketrace_arch_patch_early(const struct poketrace_poke *poke);
+void poketrace_arch_prepare_site(unsigned long ip, struct module *mod);
+
+/*
+ * Sites, under ftrace_lock. A @target of zero encodes the NOP, and a direct one may have
+ * the mark of ftrace_jmp_set(). The dispatcher's address is zero for a site that cannot
+ * reach it.
+ */
 void poketrace_arch_encode_site(struct poketrace_poke *poke, unsigned long target);
+bool poketrace_arch_holds(const struct poketrace_poke *poke);
 bool poketrace_arch_reaches(unsigned long ip, unsigned long target);
 unsigned long poketrace_arch_dispatcher(unsigned long ip, struct module *mod);
 
@@ -125,6 +133,13 @@ bool poketrace_arch_has_room(unsigned long ip, struct module *mod);
 unsigned long poketrace_arch_entry(struct poketrace_image *image, struct module *mod);
 void poketrace_arch_release_image(struct poketrace_image *image);
 void poketrace_arch_release_module(struct module *mod);
+
+/*
+ * Interrupts every CPU. All that each has stored is then visible, and so is an entry for
+ * each call that is inside a trampoline with counts. With POKETRACE_ARCH_COUNTS_LATE, a call
+ * counts an entry only when this or a context switch comes upon it, and an exit as it goes on.
+ */
+void poketrace_arch_sync_counts(void);
 
 /* Executable memory that nothing can reach: no record, no synchronisation. */
 void poketrace_arch_fill_traps(void *buf, size_t size);

@@ -5,6 +5,10 @@ ccflags-remove-y += $(CC_FLAGS_FTRACE)
 ccflags-y += -I$(srctree)/kernel/trace -I$(srctree)/kernel
 KCSAN_SANITIZE := n
 
+# Only a graft onto an older kernel has one.
+-include $(srctree)/kernel/poketrace/compat/*/build.mk
+obj-y += $(compat-objects)
+
 # Each folder is a layer, and uses only those that come before it here.
 
 # The lock, and waiting for readers that do not take it
@@ -15,9 +19,11 @@ obj-y += sites/site.o sites/names.o
 
 # Sets of sites
 obj-y += filter/waiting.o filter/filter.o filter/draft.o filter/match.o
+obj-$(CONFIG_HAVE_SINGLE_FTRACE_DIRECT_OPS) += filter/hash.o
 
 # Who is to be called on each site
 obj-y += plan/client.o plan/chain.o plan/plan.o
+obj-$(CONFIG_HAVE_SINGLE_FTRACE_DIRECT_OPS) += plan/target.o
 obj-$(CONFIG_POKETRACE_KUNIT_TEST) += plan/plan_test.o
 
 # The code that makes those calls
@@ -32,6 +38,7 @@ obj-$(CONFIG_DYNAMIC_FTRACE_WITH_DIRECT_CALLS) += update/negotiate.o
 obj-y += api/ops.o api/filters.o api/subops.o api/lookup.o api/kallsyms.o
 obj-y += api/load.o api/control.o api/boot.o
 obj-$(CONFIG_DYNAMIC_FTRACE_WITH_DIRECT_CALLS) += api/direct.o
+obj-$(CONFIG_HAVE_SINGLE_FTRACE_DIRECT_OPS) += api/direct_hash.o
 
 # What users see. Neither uses the other.
 obj-y += tracefs/words.o tracefs/editor.o tracefs/filter_file.o

@@ -5,5 +5,13 @@ KCSAN_SANITIZE := n
 # It writes through the temporary mapping of patch_instructions().
 KASAN_SANITIZE_patch.o := n
 
-obj-y += site.o patch.o generate.o veneer.o entry.o
+# Only a graft onto an older kernel has one.
+-include $(srctree)/kernel/poketrace/compat/*/build.mk
+
+obj-y += patch.o generate.o count.o entry.o
+ifdef CONFIG_PPC_FTRACE_OUT_OF_LINE
+obj-y += stub.o
+else
+obj-y += site.o veneer.o
+endif
 obj-$(CONFIG_MODULES) += module.o

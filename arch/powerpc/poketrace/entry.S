@@ -1,25 +1,77 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The code that is not generated: the dispatcher's entry, and room for veneers. */
+/* The code that is not generated: the dispatcher's entry, veneers, and ways out. */
 #include <asm/asm-offsets.h>
 #include <asm/ppc_asm.h>
 
 #include "entry.h"
 #include "frame.h"
 
+/* Sets cr0.eq if this CPU is not to trace. */
+.macro test_flag
+	lbz	r11, PACA_FTRACE_ENABLED(r13)
+	cmpwi	r11, 0
+.endm
+
+#ifdef CONFIG_PPC_FTRACE_OUT_OF_LINE
+
+.macro load_stub_target
+	mflr	r11
+	ld	r12, STUB_TARGET(r11)
+	mtctr	r12
+.endm
+
+/* Each module gets a copy. A module never runs with the MMU off. */
+	.balign	VENEER_BYTES
+	.globl	poketrace_module_veneer
+poketrace_module_veneer:
+	test_flag
+	beqlr
+	load_stub_target
+	bctr
+	.balign	VENEER_BYTES
+
+#else
+
+	.balign	VENEER_BYTES
+	.globl	poketrace_kernel_veneers
+poketrace_kernel_veneers:
+	.space	KERNEL_VENEERS * VENEER_BYTES
+
+	.globl	poketrace_resume_function
+poketrace_resume_function:
+	mflr	r11
+	mtlr	r0
+	mtctr	r11
+	bctr
+
+#endif
+
 /*
- * The dispatcher: a veneer and a body with every feature, whose one callback is
- * poketrace_dispatch(). The module loader knows it by these two names. It is in the
- * linear map, and so works with the MMU off. _mcount only resumes the function.
+ * The veneer of vmlinux's stubs, or else the dispatcher's own. The module loader knows it
+ * by these two names.
  */
 _GLOBAL(ftrace_caller)
 	.globl	ftrace_regs_caller
 ftrace_regs_caller:
-	lbz	r11, PACA_FTRACE_ENABLED(r13)
-	cmpwi	r11, 0
-	bne	1f
-	b	_mcount
+	test_flag
+#ifdef CONFIG_PPC_FTRACE_OUT_OF_LINE
+	beqlr
+	mfmsr	r12
+	andi.	r12, r12, MSR_DR
+	load_stub_target
+	bnectr
+#else
+	beq	poketrace_resume_function
+#endif
+	/* Falls through. */
 
-1:	std	r0, LR_SLOT(r1)
+/*
+ * A body with every feature, whose one callback is poketrace_dispatch(). It is in the
+ * linear map, and so works with the MMU off.
+ */
+	.globl	poketrace_dispatcher
+poketrace_dispatcher:
+	std	r0, LR_SLOT(r1)
 	stdu	r1, -OUTER_BYTES(r1)
 	stdu	r1, -INNER_BYTES(r1)
 	SAVE_GPR(0, r1)
@@ -35,7 +87,14 @@ ftrace_regs_caller:
 	std	r3, _CCR(r1)
 	addi	r3, r1, FRAME_BYTES
 	std	r3, GPR1(r1)
+#ifdef CONFIG_PPC_FTRACE_OUT_OF_LINE
+	li	r3, 0
+	std	r3, ORIG_GPR3(r1)
+	std	r11, STUB_SLOT(r1)
+	ld	r3, STUB_RESUME(r11)
+#else
 	mflr	r3
+#endif
 	std	r3, _NIP(r1)
 	std	r3, RESUME_SLOT(r1)
 
@@ -47,35 +106,123 @@ ftrace_regs_caller:
 	nop
 
 	ld	r12, _NIP(r1)
-	mtctr	r12
 	ld	r0, RESUME_SLOT(r1)
 	cmpd	r0, r12
 	REST_GPRS(2, 10, r1)
 	REST_GPRS(14, 31, r1)
 	ld	r0, _LINK(r1)
+#ifdef CONFIG_PPC_FTRACE_OUT_OF_LINE
+	ld	r11, STUB_SLOT(r1)
+	mtlr	r11
+	ld	r11, ORIG_GPR3(r1)
+	addi	r1, r1, FRAME_BYTES
+#else
 	mtlr	r0
+	mtctr	r12
 	addi	r1, r1, FRAME_BYTES
 	beqctr
+#endif
 	/* Falls through. */
 
-/* Runs the function in r12 in place of the traced one. Linux's handler keeps the TOC. */
-	.globl	poketrace_redirect
-poketrace_redirect:
+/*
+ * Ends a call that is to go elsewhere. r0 is the parent, r12 the function to run, and
+ * cr0.eq says that this is still the traced one. With stubs, r11 is a direct target or
+ * zero, and LR points into the stub.
+ */
+	.globl	poketrace_divert
+poketrace_divert:
+#ifdef CONFIG_PPC_FTRACE_OUT_OF_LINE
+	cmpdi	cr1, r11, 0
+	mtctr	r11
+	bne	.Lredirected
+	beqlr	cr1
+	bctr
+.Lredirected:
+#endif
+	/*
+	 * Error injection sets nip to the parent, and would never come back to a handler below.
+	 * The graph tracer may have replaced the parent before that, or since.
+	 */
+	mtlr	r0
+	cmpd	r0, r12
+	beqlr
+	ld	r11, LR_SLOT(r1)
+	cmpd	r11, r12
+	beqlr
+#if defined(CONFIG_LIVEPATCH_64) && defined(CONFIG_PPC_FTRACE_OUT_OF_LINE)
+	bne	cr1, poketrace_redirect_direct
+	mtlr	r12
+#endif
 	mtctr	r12
 #ifdef CONFIG_LIVEPATCH_64
+	/* Linux's handler keeps the TOC. */
 	b	livepatch_handler
 #else
 	bctr
 #endif
 _ASM_NOKPROBE_SYMBOL(ftrace_caller)
+_ASM_NOKPROBE_SYMBOL(poketrace_dispatcher)
+_ASM_NOKPROBE_SYMBOL(poketrace_divert)
 
-	.balign	VENEER_BYTES
-	.globl	poketrace_kernel_veneers
-poketrace_kernel_veneers:
-	.space	KERNEL_VENEERS * VENEER_BYTES
+#if defined(CONFIG_PPC_FTRACE_OUT_OF_LINE) && defined(CONFIG_LIVEPATCH_64)
 
-/* In a large kernel, sites near the end of each text are out of the dispatcher's reach. */
-.macro far_dispatcher name, where
+/* There is no room for a frame: it would move the arguments that are on the stack. */
+#define KEPT_PARENT	-24
+#define KEPT_TOC	-16
+#define KEPT_FUNCTION	-8
+#define KEPT_BYTES	24
+
+/* Leaves the task in r12, and the top of its livepatch stack in r11. */
+.macro find_kept
+	ld	r12, PACA_THREAD_INFO(r13)
+	ld	r11, TI_livepatch_sp(r12)
+.endm
+
+/*
+ * Runs the direct target in CTR, and has it take the function in r12 for the traced one.
+ * A target finds that function through the stub that it returns to, so it gets a stub
+ * that leads there. It may also call the function itself, or return to the parent without.
+ */
+poketrace_redirect_direct:
+	mtlr	r12
+	find_kept
+	/* The room first, or a patched call in an interrupt would take the same. */
+	addi	r11, r11, KEPT_BYTES
+	std	r11, TI_livepatch_sp(r12)
+	mflr	r12
+	std	r12, KEPT_FUNCTION(r11)
+	std	r0, KEPT_PARENT(r11)
+	std	r2, KEPT_TOC(r11)
+	bl	.Lstub
+
+	/* The function may be yet to run, and is on no frame: such a stack is unreliable. */
+	.globl	poketrace_redirect_return
+poketrace_redirect_return:
+	find_kept
+	ld	r2, KEPT_TOC(r11)
+	ld	r0, KEPT_PARENT(r11)
+	addi	r11, r11, -KEPT_BYTES
+	std	r11, TI_livepatch_sp(r12)
+	mtlr	r0
+	blr
+
+.Lstub:
+	mflr	r0
+	bctrl
+	mtlr	r0
+	b	.Lfunction
+.Lfunction:
+	find_kept
+	ld	r12, KEPT_FUNCTION(r11)
+	mtctr	r12
+	bctr
+_ASM_NOKPROBE_SYMBOL(poketrace_redirect_direct)
+_ASM_NOKPROBE_SYMBOL(poketrace_redirect_return)
+
+#endif
+
+/* In a large kernel, sites near the end of each text are out of ftrace_caller's reach. */
+.macro far_caller name, where
 	.pushsection \where, "ax", @progbits
 	.balign	4
 	.globl	\name
@@ -89,5 +236,5 @@ poketrace_kernel_veneers:
 	.popsection
 .endm
 
-	far_dispatcher ftrace_tramp_text, .tramp.ftrace.text
-	far_dispatcher ftrace_tramp_init, .tramp.ftrace.init
+	far_caller ftrace_tramp_text, .tramp.ftrace.text
+	far_caller ftrace_tramp_init, .tramp.ftrace.init

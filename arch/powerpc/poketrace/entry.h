@@ -5,10 +5,16 @@
 #define VENEER_BYTES	64
 #define KERNEL_VENEERS	4096
 
-#ifndef __ASSEMBLY__
+/* The words of an out-of-line stub, from the link of its call. */
+#define STUB_RESUME	-24
+#define STUB_TARGET	-16
+
+#ifndef __ASSEMBLER__
 extern u32 poketrace_kernel_veneers[];
-void poketrace_redirect(void);
-void poketrace_sync_context(void);
+extern const u32 poketrace_module_veneer[];
+void poketrace_dispatcher(void);
+void poketrace_resume_function(void);
+void poketrace_divert(void);
 #endif
 
 #endif /* _POKETRACE_ENTRY_H */

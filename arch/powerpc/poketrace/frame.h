@@ -15,16 +15,19 @@
 #define TOC_SLOT	24
 #define LR_SLOT		16
 #define REGS_AT		STACK_INT_FRAME_REGS
-#ifdef __ASSEMBLY__
+#ifdef __ASSEMBLER__
 #define REGS_END	SWITCH_FRAME_SIZE
 #else
 #define REGS_END	STACK_SWITCH_FRAME_SIZE
 #endif
-/* The site, the trampoline's own address, and this call's counts. */
+/* The site, the trampoline's own address, and the way back to a stub. */
 #define IP_SLOT		REGS_END
 #define BASE_SLOT	(IP_SLOT + 8)
-#define COUNTS_SLOT	(IP_SLOT + 16)
-#define INNER_BYTES	(IP_SLOT + 32)
+#define STUB_SLOT	(IP_SLOT + 16)
+/* For count.c: the trampoline's counts, and the frame of the call that this one is inside. */
+#define COUNTS_SLOT	(IP_SLOT + 24)
+#define OUTER_CALL_SLOT	(IP_SLOT + 32)
+#define INNER_BYTES	(IP_SLOT + 48)
 #define FRAME_BYTES	(INNER_BYTES + OUTER_BYTES)
 #define RESUME_SLOT	(INNER_BYTES + LR_SLOT)
 #define PARENT_SLOT	(FRAME_BYTES + LR_SLOT)

@@ -1,22 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Trampoline bodies. A veneer arrives with r12 = the body, LR = site + 4 and
- * r0 = the parent. Parts in brackets are there only if the chain needs them.
+ * Trampoline bodies. A veneer arrives with r12 = the body and r0 = the parent. LR is
+ * site + 4, or else LR and r11 point into the site's out-of-line stub. Parts in
+ * brackets are there only if the chain needs them.
  *
+ *	[from a stub: return if the gate is shut]
  *	<build two frames; save r2-r10, or all registers>
- *	[ldarx, addi, stdcx.	entries]
+ *	[link the frame into the PACA's list; see count.c]
  *	<r3-r6 = ip, parent_ip, ops, pt_regs>		\ for each
  *	bl	stub					/ member
- *	[ldarx, addi, stdcx.	exits]
- *	<restore; LR = r0 = regs->link; CTR = r12 = regs->nip>
- *	[if nip changed, go through poketrace_redirect]
- *	bctr
+ *	[unlink it]
+ *	<restore; r0 = regs->link>
+ *	[if nip changed, or for a direct call, go to poketrace_divert]
+ *	<return to the stub; or LR = r0, and jump to regs->nip>
  * stubs:
  *	ld	r12,function(r12)			\ for each member's
  *	mtctr	r12					| callback, and for
  *	bctr						/ its PID helper
  *	blr						for a closed call
- *	.quad	counts, poketrace_redirect
+ *	.quad	counts
  *	.quad	ops, callback, PID helper		for each member
  *
  * The "bl" is the word that is rewritten. The ISA lets other CPUs run a word
@@ -27,13 +29,16 @@
  */
 #include <linux/poketrace_arch.h>
 #include <linux/unaligned.h>
-#include <asm/code-patching.h>
+#include <asm/text-patching.h>
 #include <asm/reg.h>
+#include <asm/sections.h>
 
 #include "entry.h"
 #include "frame.h"
 #include "insn.h"
 
+#define FROM_STUB	IS_ENABLED(CONFIG_PPC_FTRACE_OUT_OF_LINE)
+#define INNERMOST_CALL	offsetof(struct paca_struct, poketrace_call)
 #define REG(field)	(REGS_AT + offsetof(struct pt_regs, field))
 #define GPR(n)		(REG(gpr) + (n) * sizeof(long))
 
@@ -50,7 +55,6 @@ struct member_literals {
 
 struct literals {
 	struct poketrace_counts __percpu *counts;
-	void (*redirect)(void);
 	struct member_literals members[];
 };
 
@@ -80,10 +84,22 @@ static bool saves_regs(const struct emitter *e)
 	return e->image->features & POKETRACE_SAVES_REGS;
 }
 
-/* kprobes redirect without IPMODIFY, but always have all registers. */
-static bool may_redirect(const struct emitter *e)
+static bool has_direct(const struct emitter *e)
 {
-	return e->image->features & (POKETRACE_SAVES_REGS | POKETRACE_REDIRECTS);
+	return e->image->features & POKETRACE_HAS_DIRECT;
+}
+
+/*
+ * Two clients change nip without IPMODIFY. kprobes always have all registers. Where there
+ * are stubs, fprobe has not, and goes by ops that are in vmlinux's own data.
+ */
+static bool may_divert(const struct emitter *e)
+{
+	for (unsigned int i = 0; FROM_STUB && i < e->image->nr_calls; i++) {
+		if (is_kernel_core_data((unsigned long)e->image->calls[i].callee->ops))
+			return true;
+	}
+	return saves_regs(e) || has_direct(e) || e->image->features & POKETRACE_REDIRECTS;
 }
 
 /* r12 must hold the body's address. */
@@ -126,6 +142,15 @@ static void save_other_regs(struct emitter *e)
 	store(e, _R3, REG(ccr));
 }
 
+/* Sites that are a call have a veneer for each trampoline, which does this. */
+static void test_gate(struct emitter *e)
+{
+	emit(e, PPC_RAW_LBZ(_R11, _R13, offsetof(struct paca_struct, poketrace_gate)));
+	emit(e, PPC_RAW_CMPWI(_R11, 0));
+	emit(e, RAW_BEQLR);
+	emit(e, PPC_RAW_MFLR(_R11));
+}
+
 /* Leaves ip in r3 and parent_ip in r4. */
 static void build_frames(struct emitter *e)
 {
@@ -144,44 +169,38 @@ static void build_frames(struct emitter *e)
 	emit(e, PPC_RAW_ADDI(_R3, _R1, FRAME_BYTES));
 	store(e, _R3, GPR(1));
 	store(e, _R0, REG(link));
-	emit(e, PPC_RAW_MFLR(_R3));
+	if (has_direct(e)) {
+		emit(e, PPC_RAW_LI(_R3, 0));
+		store(e, _R3, REG(orig_gpr3));
+	}
+	if (FROM_STUB)
+		store(e, _R11, STUB_SLOT);
+	emit(e, FROM_STUB ? PPC_RAW_LD(_R3, _R11, STUB_RESUME) : PPC_RAW_MFLR(_R3));
 	store(e, _R3, REG(nip));
 	store(e, _R3, RESUME_SLOT);
 
 	emit(e, PPC_RAW_ADDI(_R3, _R3, -MCOUNT_INSN_SIZE));
 	emit(e, PPC_RAW_MR(_R4, _R0));
-	if (e->image->nr_calls > 1)
+	if (e->image->nr_calls > 1) {
 		store(e, _R3, IP_SLOT);
-	if (e->image->nr_calls > 1 || may_redirect(e))
 		store(e, _R12, BASE_SLOT);
-}
-
-/* Atomic, so neither a soft NMI nor a move to another CPU loses a count. */
-static void increment_at_r7(struct emitter *e)
-{
-	emit(e, PPC_RAW_LDARX(_R8, 0, _R7, 0));
-	emit(e, PPC_RAW_ADDI(_R8, _R8, 1));
-	emit(e, PPC_RAW_STDCX(_R8, 0, _R7));
-	emit(e, RAW_BNE(-3 * (int)sizeof(u32)));
-}
-
-static void count_entry(struct emitter *e)
-{
-	BUILD_BUG_ON(offsetof(struct poketrace_counts, entries));
-	emit(e, load_literal(e->image, _R7, offsetof(struct literals, counts)));
-	if (IS_ENABLED(CONFIG_SMP)) {
-		emit(e, PPC_RAW_LD(_R8, _R13, offsetof(struct paca_struct, data_offset)));
-		emit(e, PPC_RAW_ADD(_R7, _R7, _R8));
 	}
-	store(e, _R7, COUNTS_SLOT);
-	increment_at_r7(e);
 }
 
-static void count_exit(struct emitter *e)
+/* The list goes with the task, so a move to another CPU between these does no harm. */
+static void link_frame(struct emitter *e)
 {
-	load(e, _R7, COUNTS_SLOT);
-	emit(e, PPC_RAW_ADDI(_R7, _R7, offsetof(struct poketrace_counts, exits)));
-	increment_at_r7(e);
+	emit(e, load_literal(e->image, _R7, offsetof(struct literals, counts)));
+	store(e, _R7, COUNTS_SLOT);
+	emit(e, PPC_RAW_LD(_R7, _R13, INNERMOST_CALL));
+	store(e, _R7, OUTER_CALL_SLOT);
+	emit(e, PPC_RAW_STD(_R1, _R13, INNERMOST_CALL));
+}
+
+static void unlink_frame(struct emitter *e)
+{
+	load(e, _R7, OUTER_CALL_SLOT);
+	emit(e, PPC_RAW_STD(_R7, _R13, INNERMOST_CALL));
 }
 
 /* The PID helper always is. */
@@ -234,19 +253,9 @@ static void emit_stubs(struct emitter *e)
 	emit(e, PPC_RAW_BLR());
 }
 
-static void resume(struct emitter *e)
+/* Leaves the parent in r0. */
+static void drop_frames(struct emitter *e)
 {
-	if (may_redirect(e)) {
-		load(e, _R12, BASE_SLOT);
-		emit(e, load_literal(e->image, _R11, offsetof(struct literals, redirect)));
-	}
-	load(e, _R12, REG(nip));
-	emit(e, PPC_RAW_MTCTR(_R12));
-	if (may_redirect(e)) {
-		load(e, _R0, RESUME_SLOT);
-		emit(e, PPC_RAW_CMPD(_R0, _R12));
-	}
-
 	load(e, _R2, TOC_SLOT);
 	for (int reg = _R3; reg <= _R10; reg++)
 		load(e, reg, GPR(reg));
@@ -254,12 +263,64 @@ static void resume(struct emitter *e)
 	for (int reg = _R14; saves_regs(e) && reg <= _R31; reg++)
 		load(e, reg, GPR(reg));
 	load(e, _R0, REG(link));
-	emit(e, PPC_RAW_MTLR(_R0));
 	emit(e, PPC_RAW_ADDI(_R1, _R1, FRAME_BYTES));
+}
 
-	if (may_redirect(e)) {
+/* Sets r12 and cr0 as poketrace_divert wants them. */
+static void compare_nip(struct emitter *e)
+{
+	load(e, _R12, REG(nip));
+	load(e, _R0, RESUME_SLOT);
+	emit(e, PPC_RAW_CMPD(_R0, _R12));
+}
+
+/* Uses r11. */
+static void aim_at_divert(struct emitter *e)
+{
+	unsigned long offset = (unsigned long)poketrace_divert - (unsigned long)_stext;
+
+	emit(e, PPC_RAW_LD(_R11, _R13, offsetof(struct paca_struct, kernelbase)));
+	emit(e, PPC_RAW_ADDIS(_R11, _R11, PPC_HA(offset)));
+	emit(e, PPC_RAW_ADDI(_R11, _R11, PPC_LO(offset)));
+	emit(e, PPC_RAW_MTCTR(_R11));
+}
+
+static void resume_after_site(struct emitter *e)
+{
+	if (may_divert(e))
+		compare_nip(e);
+	else
+		load(e, _R12, REG(nip));
+	emit(e, PPC_RAW_MTCTR(_R12));
+	drop_frames(e);
+	emit(e, PPC_RAW_MTLR(_R0));
+	if (may_divert(e)) {
 		emit(e, RAW_BEQCTR);
-		emit(e, PPC_RAW_MTCTR(_R11));
+		aim_at_divert(e);
+	}
+	emit(e, PPC_RAW_BCTR());
+}
+
+static void return_to_stub(struct emitter *e)
+{
+	load(e, _R0, STUB_SLOT);
+	emit(e, PPC_RAW_MTLR(_R0));
+	if (!may_divert(e)) {
+		drop_frames(e);
+		emit(e, PPC_RAW_BLR());
+		return;
+	}
+
+	compare_nip(e);
+	if (has_direct(e)) {
+		aim_at_divert(e);
+		load(e, _R11, REG(orig_gpr3));
+		drop_frames(e);
+	} else {
+		drop_frames(e);
+		emit(e, RAW_BEQLR);
+		aim_at_divert(e);
+		emit(e, PPC_RAW_LI(_R11, 0));
 	}
 	emit(e, PPC_RAW_BCTR());
 }
@@ -270,14 +331,19 @@ unsigned int poketrace_arch_generate(struct poketrace_image *image, void *buf)
 	struct emitter e = { .image = image, .code = buf };
 	struct literals *literals;
 
+	if (FROM_STUB && image->features & POKETRACE_GATED)
+		test_gate(&e);
 	build_frames(&e);
 	if (image->counts)
-		count_entry(&e);
+		link_frame(&e);
 	for (unsigned int i = 0; i < image->nr_calls; i++)
 		call_member(&e, &image->calls[i]);
 	if (image->counts)
-		count_exit(&e);
-	resume(&e);
+		unlink_frame(&e);
+	if (FROM_STUB)
+		return_to_stub(&e);
+	else
+		resume_after_site(&e);
 	emit_stubs(&e);
 	if (e.len % 2)
 		emit(&e, PPC_RAW_TRAP());
@@ -285,7 +351,6 @@ unsigned int poketrace_arch_generate(struct poketrace_image *image, void *buf)
 	image->arch.literals = e.len * sizeof(u32);
 	literals = buf + image->arch.literals;
 	literals->counts = image->counts;
-	literals->redirect = poketrace_redirect;
 	for (unsigned int i = 0; i < image->nr_calls; i++)
 		fill_literals(&literals->members[i], image->calls[i].callee);
 	return image->arch.literals + struct_size(literals, members, image->nr_calls);

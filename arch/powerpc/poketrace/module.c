@@ -5,9 +5,17 @@
 
 #include "entry.h"
 
-/* Two for each site, since a replaced trampoline keeps its veneer for a while. */
 #define MIN_VENEERS	128
 #define MAX_VENEERS	1024
+
+static unsigned int veneers_for(unsigned long nr_sites)
+{
+	/* All stubs share one. */
+	if (IS_ENABLED(CONFIG_PPC_FTRACE_OUT_OF_LINE))
+		return 1;
+	/* Two for each site, since a replaced trampoline keeps its veneer for a while. */
+	return clamp_val(2 * nr_sites, MIN_VENEERS, MAX_VENEERS);
+}
 
 void poketrace_reserve_veneers(const Elf_Ehdr *hdr, Elf_Shdr *sechdrs,
 			       const char *secstrings, struct module *mod)
@@ -17,7 +25,7 @@ void poketrace_reserve_veneers(const Elf_Ehdr *hdr, Elf_Shdr *sechdrs,
 		unsigned long nr_sites = sechdrs[i].sh_size / sizeof(unsigned long);
 
 		if (!strcmp(secstrings + sechdrs[i].sh_name, FTRACE_CALLSITE_SECTION))
-			mod->arch.nr_veneers = clamp_val(2 * nr_sites, MIN_VENEERS, MAX_VENEERS);
+			mod->arch.nr_veneers = veneers_for(nr_sites);
 	}
 	sechdrs[mod->arch.stubs_section].sh_size += mod->arch.nr_veneers * VENEER_BYTES;
 }

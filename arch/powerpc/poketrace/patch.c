@@ -6,17 +6,21 @@
 #include <linux/smp.h>
 #include <linux/unaligned.h>
 #include <asm/cacheflush.h>
-#include <asm/code-patching.h>
+#include <asm/text-patching.h>
 #include <asm/synch.h>
 
-#include "entry.h"
+#include "patch.h"
 
 /* Only its address matters: it tells patch_instructions() to call us back. */
 u32 poketrace_batch[1];
 
-/* Ascending pokes within one page. Under text_mutex. */
-static const struct poketrace_poke *run;
-static unsigned int run_length;
+/* Words and doublewords to store: ascending, and within one page. Under text_mutex. */
+static struct write {
+	unsigned long addr;
+	const void *bytes;
+	size_t len;
+} writes[256];
+static unsigned int nr_writes;
 
 static void discard_prefetch(void *unused)
 {
@@ -32,64 +36,86 @@ void poketrace_sync_context(void)
 	on_each_cpu(discard_prefetch, NULL, true);
 }
 
-static void store(u32 *to, const struct poketrace_poke *poke)
+/* For text that is still writable, and that no other CPU runs. */
+void poketrace_write_early(void *addr, const void *bytes, size_t len)
 {
-	WRITE_ONCE(*to, get_unaligned((const u32 *)poke->insn));
-	flush_icache_range((unsigned long)to, (unsigned long)(to + 1));
+	perf_event_text_poke(addr, addr, len, bytes, len);
+	memcpy(addr, bytes, len);
+	flush_icache_range((unsigned long)addr, (unsigned long)addr + len);
 }
 
-void poketrace_arch_patch_early(const struct poketrace_poke *poke)
-{
-	store((u32 *)poke->ip, poke);
-}
-
-/* @alias maps the first poke's address. */
+/* @alias maps the first write's address. Another CPU may use each word at any moment. */
 int poketrace_write_batch(u32 *alias)
 {
-	for (unsigned int i = 0; i < run_length; i++)
-		store((void *)alias + (run[i].ip - run[0].ip), &run[i]);
+	for (const struct write *write = writes; write < writes + nr_writes; write++) {
+		unsigned long to = (unsigned long)alias + (write->addr - writes[0].addr);
+
+		if (write->len == sizeof(u64))
+			WRITE_ONCE(*(u64 *)to, *(const u64 *)write->bytes);
+		else
+			WRITE_ONCE(*(u32 *)to, get_unaligned((u32 *)write->bytes));
+		flush_icache_range(to, to + write->len);
+	}
 	return 0;
 }
 
-static void patch_run(const struct poketrace_poke *pokes, unsigned int nr)
+static void flush_writes(void)
 {
-	size_t span = pokes[nr - 1].ip - pokes[0].ip + MCOUNT_INSN_SIZE;
+	const struct write *last;
 
-	for (unsigned int i = 0; i < nr; i++) {
-		const void *addr = (const void *)pokes[i].ip;
-
-		perf_event_text_poke(addr, addr, MCOUNT_INSN_SIZE, pokes[i].insn, MCOUNT_INSN_SIZE);
-	}
-	run = pokes;
-	run_length = nr;
+	if (!nr_writes)
+		return;
+	last = &writes[nr_writes - 1];
 	/* The page tables for patching were made at boot, so this has nothing to run out of. */
-	WARN_ON_ONCE(patch_instructions((u32 *)pokes[0].ip, poketrace_batch, span, false));
+	WARN_ON_ONCE(patch_instructions((u32 *)writes[0].addr, poketrace_batch,
+					last->addr + last->len - writes[0].addr, false));
+	nr_writes = 0;
 }
 
-static bool continues_run(const struct poketrace_poke *poke)
+static __always_inline void gather(unsigned long addr, const void *bytes, size_t len)
 {
-	return poke->ip > poke[-1].ip && (poke->ip & PAGE_MASK) == (poke[-1].ip & PAGE_MASK);
+	if (nr_writes && (nr_writes == ARRAY_SIZE(writes) || addr <= writes[nr_writes - 1].addr ||
+			  (addr ^ writes[0].addr) & PAGE_MASK))
+		flush_writes();
+	if (!memcmp((void *)addr, bytes, len))
+		return;
+	perf_event_text_poke((void *)addr, (void *)addr, len, bytes, len);
+	writes[nr_writes++] = (struct write) { addr, bytes, len };
 }
 
 void poketrace_arch_patch(const struct poketrace_poke *pokes, unsigned int nr)
 {
-	unsigned int first = 0;
-
 	guard(mutex)(&text_mutex);
-	for (unsigned int i = 1; i <= nr; i++) {
-		if (i == nr || !continues_run(&pokes[i])) {
-			patch_run(&pokes[first], i - first);
-			first = i;
-		}
+#ifdef CONFIG_PPC_FTRACE_OUT_OF_LINE
+	/*
+	 * First the stubs. The flush after each store has a sync, without which a CPU could
+	 * branch to a stub and find there a trampoline that was freed long ago.
+	 */
+	for (unsigned int i = 0; i < nr; i++) {
+		const struct poketrace_arch_poke *stub = &pokes[i].arch;
+
+		if (stub->slot)
+			gather((unsigned long)stub->slot, &stub->target, sizeof(stub->target));
 	}
+	flush_writes();
+#endif
+	for (unsigned int i = 0; i < nr; i++)
+		gather(pokes[i].ip, pokes[i].insn, MCOUNT_INSN_SIZE);
+	flush_writes();
 	poketrace_sync_context();
 }
 
-/* A breakpoint takes the whole word. */
+/* A breakpoint takes the site's whole word, but leaves its stub alone. */
 bool poketrace_arch_patch_covered(const struct poketrace_poke *expected,
 				  const struct poketrace_poke *poke)
 {
-	return false;
+#ifdef CONFIG_PPC_FTRACE_OUT_OF_LINE
+	guard(mutex)(&text_mutex);
+	gather((unsigned long)poke->arch.slot, &poke->arch.target, sizeof(poke->arch.target));
+	flush_writes();
+	poketrace_sync_context();
+#endif
+	return IS_ENABLED(CONFIG_PPC_FTRACE_OUT_OF_LINE);
 }
 
 void poketrace_arch_fill_traps(void *buf, size_t size)
@@ -97,8 +123,32 @@ void poketrace_arch_fill_traps(void *buf, size_t size)
 	memset32(buf, PPC_RAW_TRAP(), size / sizeof(u32));
 }
 
-/* Other CPUs are synchronised once the veneer that leads here is written. */
+/* Other CPUs are synchronised by poketrace_arch_entry(), before anything leads here. */
 int poketrace_arch_write(unsigned long addr, const void *buf, size_t size)
 {
 	return patch_instructions((u32 *)addr, (u32 *)buf, size, false);
+}
+
+/* For a branch at @ip in vmlinux: ftrace_caller(), a jump to that, or zero if none is in reach. */
+unsigned long poketrace_near_caller(unsigned long ip)
+{
+	const void *entries[] = { ftrace_caller, ftrace_tramp_text, ftrace_tramp_init };
+
+	/* The last is freed with the init text, so only that may use it. */
+	for (int i = 0; i < ARRAY_SIZE(entries) - !is_kernel_inittext(ip); i++) {
+		if (is_offset_in_branch_range((unsigned long)entries[i] - ip))
+			return (unsigned long)entries[i];
+	}
+	return 0;
+}
+
+/* The early writes were flushed, and nothing calls the dispatcher before a site does. */
+void __init poketrace_arch_start(void) { }
+
+/* The init text's jump is static, and goes with the sites that use it. */
+void ftrace_free_init_tramp(void) { }
+
+void poketrace_arch_set_gate(bool open)
+{
+	get_paca()->poketrace_gate = open;
 }

@@ -11,7 +11,7 @@
  *	mtctr	r12
  *	bnectr
  *	b	ftrace_caller	which tests the flag again, and works in real mode
- * [1:	b	_mcount]	nothing to do: resume after the site
+ * [1:	b	poketrace_resume_function]
  *
  * A module never runs in real mode, and is out of reach of those two. Its veneers
  * test only the flag, and resume by themselves.
@@ -20,10 +20,11 @@
 #include <linux/perf_event.h>
 #include <linux/poketrace_arch.h>
 #include <linux/slab.h>
-#include <asm/code-patching.h>
+#include <asm/text-patching.h>
 
 #include "entry.h"
 #include "insn.h"
+#include "patch.h"
 
 #undef MODULE_PARAM_PREFIX
 #define MODULE_PARAM_PREFIX "poketrace."
@@ -136,7 +137,8 @@ static unsigned int assemble(u32 *code, const struct veneer *veneer,
 		*next++ = PPC_RAW_MTLR(_R0);
 		*next++ = PPC_RAW_BCTR();
 	} else if (if_shut) {
-		*next = PPC_RAW_BRANCH(MCOUNT_ADDR - ((unsigned long)next + shift));
+		*next = PPC_RAW_BRANCH((unsigned long)poketrace_resume_function -
+				       ((unsigned long)next + shift));
 		next++;
 	}
 	return (next - code) * sizeof(u32);
@@ -187,7 +189,7 @@ static unsigned long create_veneer(struct poketrace_image *image, struct module 
 	if (slot < 0)
 		return 0;
 
-	veneer = kzalloc(sizeof(*veneer), GFP_KERNEL | __GFP_NOWARN);
+	veneer = kzalloc_obj(*veneer, GFP_KERNEL | __GFP_NOWARN);
 	if (!veneer)
 		return 0;
 	veneer->pool = pool;

@@ -5,4 +5,7 @@ KCSAN_SANITIZE := n
 # These run inside text_poke(), on its temporary mapping.
 KASAN_SANITIZE_gather.o := n
 
+# Only a graft onto an older kernel has one.
+-include $(srctree)/kernel/poketrace/compat/*/build.mk
+
 obj-y += site.o gather.o generate.o unwind.o entry.o

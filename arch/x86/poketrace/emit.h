@@ -18,6 +18,7 @@ struct emitter {
 
 #define REX_W		0x48
 #define GS_PREFIX	0x65
+#define JC_SHORT	0x72
 #define JNZ_SHORT	0x75
 /* ModRM says that a SIB byte follows; that byte says %rsp, or no register at all. */
 #define RM_SIB		4
@@ -125,6 +126,16 @@ static inline void emit_test(struct emitter *e, enum reg which)
 	emit_op(e, 0x85, MODE_REGISTER, which, which);
 }
 
+/* btsq: the carry flag gets the old bit. */
+static inline void emit_set_bit(struct emitter *e, enum reg which, u8 bit)
+{
+	emit8(e, REX_W | which >> 3);
+	emit8(e, 0x0f);
+	emit8(e, 0xba);
+	emit8(e, MODE_REGISTER << 6 | 5 << 3 | (which & 7));
+	emit8(e, bit);
+}
+
 static inline void emit_percpu_prefix(struct emitter *e)
 {
 	if (IS_ENABLED(CONFIG_SMP))
@@ -151,9 +162,9 @@ static inline void emit_test_percpu(struct emitter *e, bool __percpu *flag)
 }
 
 /* Returns the jump, for emit_landing() to complete. */
-static inline unsigned int emit_jnz(struct emitter *e)
+static inline unsigned int emit_jump_if(struct emitter *e, u8 opcode)
 {
-	emit8(e, JNZ_SHORT);
+	emit8(e, opcode);
 	emit8(e, 0);
 	return e->len;
 }

@@ -43,6 +43,7 @@
  * a trampoline with every feature, whose one callback is poketrace_dispatch().
  */
 SYM_FUNC_START(__fentry__)
+	ANNOTATE_NOENDBR
 	CALL_DEPTH_ACCOUNT
 	cmpb	$0, poketrace_dispatcher_ready(%rip)
 	je	.Lresume
@@ -88,6 +89,13 @@ SYM_FUNC_START(__fentry__)
 
 	/* See enter_direct() in generate.c. */
 .Ldirect:
+#ifdef CONFIG_DYNAMIC_FTRACE_WITH_JMP
+	btsq	$63, %r11
+	jc	.Lcall
+	movq	%r11, (%rsp)
+	RET
+.Lcall:
+#endif
 	ANNOTATE_INTRA_FUNCTION_CALL
 	call	.Lenter
 	int3

@@ -27,7 +27,7 @@
 #define RESUME_SLOT	FRAME_BYTES
 #define PARENT_SLOT	(FRAME_BYTES + 8)
 
-#ifndef __ASSEMBLY__
+#ifndef __ASSEMBLER__
 /* Until it is set, __fentry__ only returns. */
 extern bool poketrace_dispatcher_ready;
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Collects the writes of one phase of text_poke_bp_batch(), to map each page once. */
+/* Collects the writes of one phase of a batch of text pokes, to map each page once. */
 #include <linux/memory.h>
 #include <linux/mm.h>
 #include <asm/poketrace.h>
@@ -9,7 +9,7 @@
 static struct write {
 	u8 *addr;
 	u8 len;
-	u8 bytes[POKE_MAX_OPCODE_SIZE];
+	u8 bytes[TEXT_POKE_MAX_OPCODE_SIZE];
 } writes[64];
 static unsigned int nr_writes;
 

@@ -16,6 +16,7 @@
  *
  * Nothing here is the target of an indirect branch, so there is no ENDBR.
  */
+#include <linux/smp.h>
 #include <asm/segment.h>
 
 #include "emit.h"
@@ -62,7 +63,7 @@ static void test_gate(struct emitter *e)
 	unsigned int open;
 
 	emit_test_percpu(e, &poketrace_gate);
-	open = emit_jnz(e);
+	open = emit_jump_if(e, JNZ_SHORT);
 	emit_return(e);
 	emit_landing(e, open);
 }
@@ -160,6 +161,18 @@ static void drop_frame(struct emitter *e)
 	stack_depth(e, 0);
 }
 
+/* A target whose top bit is clear takes the place of the resume address. */
+static void enter_by_jump(struct emitter *e)
+{
+	unsigned int is_called;
+
+	emit_set_bit(e, R11, BITS_PER_LONG - 1);
+	is_called = emit_jump_if(e, JC_SHORT);
+	emit_store(e, R11, 0);
+	emit_return(e);
+	emit_landing(e, is_called);
+}
+
 /*
  * A direct trampoline has no ENDBR, so enter it by returning. The extra call
  * feeds that return, and leaves the site's prediction for the trampoline's own.
@@ -169,9 +182,11 @@ static void enter_direct(struct emitter *e)
 	unsigned int is_named;
 
 	emit_test(e, R11);
-	is_named = emit_jnz(e);
+	is_named = emit_jump_if(e, JNZ_SHORT);
 	emit_return(e);
 	emit_landing(e, is_named);
+	if (IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_JMP))
+		enter_by_jump(e);
 
 	emit_branch(e, CALL_INSN_OPCODE, here(e) + CALL_INSN_SIZE + INT3_INSN_SIZE);
 	emit_int3(e);
@@ -201,4 +216,10 @@ unsigned int poketrace_arch_generate(struct poketrace_image *image, void *buf)
 		enter_direct(&e);
 	emit_return(&e);
 	return e.len;
+}
+
+/* Every call has counted its entry already. */
+void poketrace_arch_sync_counts(void)
+{
+	kick_all_cpus_sync();
 }

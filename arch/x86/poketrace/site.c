@@ -15,15 +15,21 @@ bool poketrace_dispatcher_ready __ro_after_init;
 void poketrace_arch_encode_site(struct poketrace_poke *poke, unsigned long target)
 {
 	if (target)
-		__text_gen_insn(poke->insn, CALL_INSN_OPCODE, (void *)poke->ip, (void *)target,
-				CALL_INSN_SIZE);
+		__text_gen_insn(poke->insn,
+				ftrace_is_jmp(target) ? JMP32_INSN_OPCODE : CALL_INSN_OPCODE,
+				(void *)poke->ip, (void *)ftrace_jmp_get(target), CALL_INSN_SIZE);
 	else
 		memcpy(poke->insn, x86_nops[MCOUNT_INSN_SIZE], MCOUNT_INSN_SIZE);
 }
 
+bool poketrace_arch_holds(const struct poketrace_poke *poke)
+{
+	return !memcmp((const void *)poke->ip, poke->insn, MCOUNT_INSN_SIZE);
+}
+
 bool poketrace_arch_reaches(unsigned long ip, unsigned long target)
 {
-	long distance = target - (ip + CALL_INSN_SIZE);
+	long distance = ftrace_jmp_get(target) - (ip + CALL_INSN_SIZE);
 
 	return distance == (s32)distance;
 }
@@ -41,25 +47,24 @@ void __init poketrace_arch_start(void)
 	poketrace_dispatcher_ready = true;
 }
 
-bool poketrace_arch_is_fresh(unsigned long ip)
+void poketrace_arch_prepare_site(unsigned long ip, struct module *mod)
 {
+	const u8 *nop = x86_nops[MCOUNT_INSN_SIZE];
 	struct poketrace_poke fresh = { .ip = ip };
 
 	poketrace_arch_encode_site(&fresh, MCOUNT_ADDR);
-	return !memcmp((void *)ip, fresh.insn, MCOUNT_INSN_SIZE);
-}
-
-void poketrace_arch_patch_early(const struct poketrace_poke *poke)
-{
-	memcpy((void *)poke->ip, poke->insn, MCOUNT_INSN_SIZE);
+	if (!poketrace_arch_holds(&fresh))
+		return;
+	perf_event_text_poke((void *)ip, fresh.insn, MCOUNT_INSN_SIZE, nop, MCOUNT_INSN_SIZE);
+	memcpy((void *)ip, nop, MCOUNT_INSN_SIZE);
 }
 
 void poketrace_arch_patch(const struct poketrace_poke *pokes, unsigned int nr)
 {
 	guard(mutex)(&text_mutex);
 	for (unsigned int i = 0; i < nr; i++)
-		text_poke_queue((void *)pokes[i].ip, pokes[i].insn, MCOUNT_INSN_SIZE, NULL);
-	text_poke_finish();
+		smp_text_poke_batch_add((void *)pokes[i].ip, pokes[i].insn, MCOUNT_INSN_SIZE, NULL);
+	smp_text_poke_batch_finish();
 }
 
 /* A breakpoint takes the opcode's place, and the displacement behind it is dead meanwhile. */
@@ -69,14 +74,18 @@ bool poketrace_arch_patch_covered(const struct poketrace_poke *expected,
 	const size_t rest = CALL_INSN_SIZE - INT3_INSN_SIZE;
 	u8 *site = (u8 *)poke->ip;
 
+	/* The debugger will put the old opcode back, and a jump cannot lead to the dispatcher. */
+	if (*expected->insn != *poke->insn)
+		return false;
+
 	/* kgdb does not take a breakpoint away while this is held. */
 	guard(mutex)(&text_mutex);
 	if (*site != INT3_INSN_OPCODE || memcmp(site + 1, expected->insn + 1, rest))
 		return false;
 	/* A CPU that has yet to see the breakpoint could run half of the new call. */
-	text_poke_sync();
+	smp_text_poke_sync_each_cpu();
 	text_poke(site + 1, poke->insn + 1, rest);
-	text_poke_sync();
+	smp_text_poke_sync_each_cpu();
 	perf_event_text_poke(site + 1, expected->insn + 1, rest, poke->insn + 1, rest);
 	return true;
 }

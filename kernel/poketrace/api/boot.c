@@ -19,9 +19,16 @@ struct boot_sets {
 
 static struct boot_sets global_sets __initdata;
 
+/* A parameter that is given again adds to its set. */
 static int __init keep(char *buf, const char *patterns)
 {
-	strscpy(buf, patterns, COMMAND_LINE_SIZE);
+	size_t used = strlen(buf);
+
+	if (snprintf(buf + used, COMMAND_LINE_SIZE - used, ",%s", patterns) >=
+	    COMMAND_LINE_SIZE - used) {
+		pr_warn("poketrace: no room for boot filter '%s'\n", patterns);
+		buf[used] = '\0';
+	}
 	return 1;
 }
 

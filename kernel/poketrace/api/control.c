@@ -38,15 +38,14 @@ static bool has_permanent_client(void)
 static int handle_ftrace_enabled(const struct ctl_table *table, int write, void *buffer,
 				 size_t *lenp, loff_t *ppos)
 {
-	struct ctl_table copy = *table;
 	int value, err;
+	const struct ctl_table copy = { .data = &value, .maxlen = sizeof(value) };
 
 	if (ftrace_is_dead())
 		return -ENODEV;
 
 	guard(mutex)(&ftrace_lock);
 	value = ftrace_enabled;
-	copy.data = &value;
 	err = proc_dointvec(&copy, write, buffer, lenp, ppos);
 	if (err || !write)
 		return err;
@@ -61,7 +60,7 @@ static int handle_ftrace_enabled(const struct ctl_table *table, int write, void 
 	return 0;
 }
 
-static struct ctl_table sysctls[] = {
+static const struct ctl_table sysctls[] = {
 	{
 		.procname	= "ftrace_enabled",
 		.maxlen		= sizeof(int),

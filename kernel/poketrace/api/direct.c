@@ -9,7 +9,11 @@
 #include "../update/negotiate.h"
 #include "../update/route.h"
 #include "../update/transaction.h"
+#include "direct.h"
 #include "ops.h"
+
+/* BPF frees an image after Tasks RCU, and stock's wait at each detach bounded how many pile up. */
+#define DETACHES_PER_WAIT 1024
 
 /* Tools that read enabled_functions know a direct call by this name. */
 static void call_direct_funcs(unsigned long ip, unsigned long parent_ip,
@@ -19,19 +23,27 @@ static void call_direct_funcs(unsigned long ip, unsigned long parent_ip,
 }
 NOKPROBE_SYMBOL(call_direct_funcs);
 
-/* vmlinux stays, and kernel/bpf/poketrace.c looks after BPF. Other owners rely on us. */
+/* vmlinux stays, and BPF keeps an image until no task is in it. Other owners rely on us. */
 static void protect_target(struct poketrace_client *client, unsigned long addr)
 {
+	addr = ftrace_jmp_get(addr);
 	if (!core_kernel_text(addr) && !is_bpf_text_address(addr))
 		client->needs_grace = true;
 }
 
 static bool is_registered_direct(const struct ftrace_ops *ops)
 {
-	return ops->flags & FTRACE_OPS_FL_DIRECT && ops->flags & FTRACE_OPS_FL_ENABLED;
+	return ops->flags & FTRACE_OPS_FL_DIRECT && ops->flags & FTRACE_OPS_FL_ENABLED &&
+	       !poketrace_client_of(ops)->targets_each_site;
 }
 
-/* Can every site be taken off the present target? */
+/* Can the site be taken off its direct target, and given a new one? */
+int poketrace_check_retarget(struct poketrace_text *text, struct poketrace_site *site)
+{
+	poketrace_site_check(text, site);
+	return poketrace_site_is_stuck(site) ? -EIO : poketrace_negotiate_target(text, site);
+}
+
 static int check_sites(struct poketrace_client *client)
 {
 	unsigned long ip;
@@ -40,9 +52,10 @@ static int check_sites(struct poketrace_client *client)
 	poketrace_for_each_ip(ip, poketrace_selection_of(client->callee.ops->func_hash).filter) {
 		struct poketrace_text *text;
 		struct poketrace_site *site = poketrace_site_at(ip, &text);
+		int err = site ? poketrace_check_retarget(text, site) : 0;
 
-		if (site)
-			poketrace_site_check(text, site);
+		if (err)
+			return err;
 	}
 	return client->stuck_sites ? -EIO : 0;
 }
@@ -54,10 +67,34 @@ static void make_plain(struct ftrace_ops *ops)
 	ops->flags &= ~FTRACE_OPS_FL_DIRECT;
 }
 
+/* @func names the target of each call. */
+int poketrace_attach_direct(struct ftrace_ops *ops, ftrace_func_t func)
+{
+	int err;
+
+	ops->func = func;
+	/* Their helper would read ->func, which make_plain() clears under a running call. */
+	ops->flags &= ~(FTRACE_OPS_FL_RECURSION | FTRACE_OPS_FL_RCU);
+	ops->flags |= FTRACE_OPS_FL_DIRECT;
+	err = poketrace_attach(ops, 0);
+	if (err)
+		make_plain(ops);
+	return err;
+}
+
+struct poketrace_client *poketrace_detach_direct(struct ftrace_ops *ops)
+{
+	struct poketrace_client *client = poketrace_detach(ops);
+
+	make_plain(ops);
+	return client;
+}
+
 /**
  * register_ftrace_direct - have functions call a trampoline of the caller's own
  * @ops: has a filter that names each function, no notrace set and no ->func
- * @addr: the trampoline, which must save the registers that it uses
+ * @addr: the trampoline, which must save the registers that it uses. With the mark of
+ *        ftrace_jmp_set(), it is jumped to and not called.
  *
  * Context: May sleep.
  * Return: 0; -EINVAL if @ops is registered or not as described, or @addr is zero; -EBUSY
@@ -74,15 +111,9 @@ int register_ftrace_direct(struct ftrace_ops *ops, unsigned long addr)
 	    ops->flags & (FTRACE_OPS_FL_ENABLED | FTRACE_OPS_FL_IPMODIFY))
 		return -EINVAL;
 
-	ops->func = call_direct_funcs;
-	/* Their helper would read ->func, which make_plain() clears under a running call. */
-	ops->flags &= ~(FTRACE_OPS_FL_RECURSION | FTRACE_OPS_FL_RCU);
-	ops->flags |= FTRACE_OPS_FL_DIRECT;
 	ops->direct_call = addr;
-	err = poketrace_attach(ops, 0);
-	if (err)
-		make_plain(ops);
-	else
+	err = poketrace_attach_direct(ops, call_direct_funcs);
+	if (!err)
 		protect_target(poketrace_client_of(ops), addr);
 	return err;
 }
@@ -105,17 +136,22 @@ EXPORT_SYMBOL_GPL(register_ftrace_direct);
  */
 int unregister_ftrace_direct(struct ftrace_ops *ops, unsigned long addr, bool free_filters)
 {
+	static unsigned int nr_detaches;
 	struct poketrace_client *client;
 	int err;
 
 	scoped_guard(mutex, &poketrace_direct_lock) {
 		guard(mutex)(&ftrace_lock);
-		client = is_registered_direct(ops) ? poketrace_detach(ops) : NULL;
-		if (!client)
+		if (!is_registered_direct(ops))
 			return -EINVAL;
-		make_plain(ops);
+		if (!(++nr_detaches % DETACHES_PER_WAIT))
+			poketrace_client_of(ops)->needs_grace = true;
+		client = poketrace_detach_direct(ops);
 		err = client->stuck_sites ? -EIO : 0;
 	}
+	/* BPF waits for all tasks but the idle ones, which can be in an image here. */
+	if (!IS_ENABLED(CONFIG_ARCH_WANTS_NO_INSTR) && !client->needs_grace)
+		poketrace_make_all_cpus_schedule();
 	poketrace_finish_detach(client);
 	if (free_filters)
 		ftrace_free_filter(ops);
@@ -151,7 +187,7 @@ int modify_ftrace_direct_nolock(struct ftrace_ops *ops, unsigned long addr)
 	if (!addr || !is_registered_direct(ops))
 		return -EINVAL;
 	client = poketrace_client_of(ops);
-	err = check_sites(client) ?: poketrace_negotiate_target(client);
+	err = check_sites(client);
 	if (err)
 		return err;
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The kernel API for filters. Each call is one transaction. */
+#include <linux/slab.h>
+
 #include "../filter/match.h"
 #include "../sites/site.h"
 #include "../update/selection.h"
@@ -12,6 +14,7 @@ struct edit {
 	bool reset;
 	bool remove;
 	const char *pattern;
+	const char *module;
 	const unsigned long *addrs;
 	unsigned int nr_addrs;
 };
@@ -62,6 +65,22 @@ static int change_sites(const struct edit *edit, struct poketrace_ips *change)
 				 edit->ops, edit->is_notrace, edit->reset ? NULL : change);
 }
 
+/* The pattern may have to wait for its module, which only a draft can hold. */
+static int edit_module(const struct edit *edit, struct poketrace_ips *change)
+{
+	struct poketrace_draft draft;
+	int err;
+
+	err = poketrace_draft_copy(&draft, edit->reset ? NULL :
+					   poketrace_filter_in(edit->ops, edit->is_notrace));
+	err = err ?: poketrace_draft_edit(&draft, edit->pattern, edit->module, change);
+	if (err == -EINVAL)
+		err = poketrace_match_later(&draft, edit->pattern, edit->module);
+	err = err ?: poketrace_draft_publish(&draft, edit->ops, edit->is_notrace);
+	poketrace_draft_free(&draft);
+	return err;
+}
+
 static int make_edit(void *data)
 {
 	struct poketrace_ips change = {};
@@ -69,18 +88,34 @@ static int make_edit(void *data)
 	int err;
 
 	poketrace_ops_init(edit->ops);
-	err = find_sites(edit, &change) ?: change_sites(edit, &change);
+	if (edit->module)
+		err = edit_module(edit, &change);
+	else
+		err = find_sites(edit, &change) ?: change_sites(edit, &change);
 	poketrace_ips_free(&change);
 	return err;
 }
 
 static int apply(struct ftrace_ops *ops, struct edit edit)
 {
+	char *function __free(kfree) = NULL;
+	const char *command = edit.pattern ? strchr(edit.pattern, ':') : NULL;
+
 	if (ftrace_is_dead())
 		return -ENODEV;
 
 	edit.ops = ops;
-	if (edit.pattern && *edit.pattern == '!') {
+	if (command) {
+		/* Nothing would tell the graph tracer that a module has come. */
+		if (!str_has_prefix(command, ":mod:") ||
+		    (IS_ENABLED(CONFIG_FUNCTION_GRAPH_TRACER) && ops == &poketrace_graph_sets))
+			return -EINVAL;
+		function = kmemdup_nul(edit.pattern, command - edit.pattern, GFP_KERNEL);
+		if (!function)
+			return -ENOMEM;
+		edit.pattern = function;
+		edit.module = command + strlen(":mod:");
+	} else if (edit.pattern && *edit.pattern == '!') {
 		edit.pattern++;
 		edit.remove = true;
 	}
@@ -136,8 +171,12 @@ EXPORT_SYMBOL_GPL(ftrace_set_filter_ip);
  * @len: not used
  * @reset: if not zero, start from an empty filter
  *
+ * "glob:mod:module" means functions of that module. If it is not loaded, the pattern waits
+ * for it, and the caller must then call ftrace_free_filter() before it frees @ops.
+ *
  * Context: May sleep. A callback may still be running for a function that was removed.
- * Return: 0; -EINVAL if @buf matches nothing; or an error of register_ftrace_function().
+ * Return: 0; -EINVAL if @buf matches nothing, or has another command; -ENOSPC if too many
+ * patterns wait; or an error of register_ftrace_function().
  */
 int ftrace_set_filter(struct ftrace_ops *ops, unsigned char *buf, int len, int reset)
 {

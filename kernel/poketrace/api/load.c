@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sites come and go with the text of vmlinux and of modules. */
-#define pr_fmt(fmt) "poketrace: " fmt
-
 #include <linux/kallsyms.h>
 #include <linux/module.h>
-#include <linux/perf_event.h>
+#include <linux/sched/clock.h>
 #include <linux/sort.h>
 #include <asm/sections.h>
 
+#include "../plan/target.h"
 #include "../sites/names.h"
 #include "../update/route.h"
 #include "../update/selection.h"
@@ -23,20 +22,19 @@ struct site_table {
 	struct module *mod;
 };
 
-/* Other bytes are left alone, and set aside by the first attach that meets them. */
-static void make_nop(unsigned long ip)
-{
-	struct poketrace_poke poke = { .ip = ip };
+/* For dyn_ftrace_total_info: nanoseconds in prepare_sites(), for vmlinux and for modules. */
+u64 ftrace_update_time;
+u64 ftrace_total_mod_time;
 
-	if (!poketrace_arch_is_fresh(ip))
-		return;
-	poketrace_arch_encode_site(&poke, 0);
-	perf_event_text_poke((void *)ip, (void *)ip, MCOUNT_INSN_SIZE, poke.insn, MCOUNT_INSN_SIZE);
-	poketrace_arch_patch_early(&poke);
-}
-
-static void prepare_sites(const struct site_table *table)
+/* A site with unexpected bytes is left alone, and set aside by the first attach that meets it. */
+static u64 prepare_sites(const struct site_table *table)
 {
+	u64 start = local_clock();
+
+	for (unsigned int i = 0; i < table->nr; i++) {
+		if (table->ips[i])
+			table->ips[i] = ftrace_call_adjust(table->ips[i]);
+	}
 	for (unsigned int i = 1; i < table->nr; i++) {
 		if (table->ips[i] < table->ips[i - 1]) {
 			sort(table->ips, table->nr, sizeof(*table->ips), poketrace_compare_ips,
@@ -48,8 +46,9 @@ static void prepare_sites(const struct site_table *table)
 		unsigned long ip = table->ips[i];
 
 		if (table->mod ? within_module(ip, table->mod) : core_kernel_text(ip))
-			make_nop(ip);
+			poketrace_arch_prepare_site(ip, table->mod);
 	}
+	return local_clock() - start;
 }
 
 /* A text with the sites between @start and @end, or NULL. They are not named yet. */
@@ -64,8 +63,8 @@ static struct poketrace_text *gather(const struct site_table *table, const void 
 		return NULL;
 	text = poketrace_text_alloc(last - first, table->mod);
 	if (!text) {
-		pr_warn("no memory: %u functions of %s cannot be traced\n", last - first,
-			module_name(table->mod));
+		pr_warn("poketrace: no memory: %u functions of %s cannot be traced\n",
+			last - first, module_name(table->mod));
 		return NULL;
 	}
 
@@ -97,12 +96,12 @@ void __init poketrace_load_kernel(void)
 	};
 
 	scoped_guard(mutex, &ftrace_lock) {
-		prepare_sites(&table);
+		ftrace_update_time = prepare_sites(&table);
 		add_kernel_text(&table, _stext, _etext);
 		add_kernel_text(&table, _sinittext, _einittext);
 	}
 	poketrace_arch_start();
-	pr_info("%lu sites\n", ftrace_update_tot_cnt);
+	pr_info("poketrace: %lu sites\n", ftrace_update_tot_cnt);
 }
 
 /*
@@ -123,6 +122,7 @@ static void remove_text(struct poketrace_text *text)
 	poketrace_route_flush();
 	poketrace_route_finish();
 	poketrace_filters_forget(text->start, text->end);
+	poketrace_targets_forget(text->start, text->end);
 	poketrace_text_remove(text);
 }
 
@@ -157,8 +157,10 @@ static struct site_table table_of(struct module *mod)
 void ftrace_module_init(struct module *mod)
 {
 	struct site_table table = table_of(mod);
+	u64 took = prepare_sites(&table);
 
-	prepare_sites(&table);
+	scoped_guard(mutex, &ftrace_lock)
+		ftrace_total_mod_time += took;
 	/* Each module that came and went has left its tables and names behind. */
 	poketrace_throttle_frees();
 }
@@ -196,13 +198,13 @@ static void resolve_filter(struct poketrace_filter *filter, struct ftrace_ops *o
 	struct poketrace_draft draft;
 	int err;
 
-	if (!can_resolve(poketrace_filter_waiting(filter)))
+	if (!owner || !can_resolve(poketrace_filter_waiting(filter)))
 		return;
 	err = poketrace_draft_copy(&draft, filter) ?:
 	      poketrace_draft_publish(&draft, owner, poketrace_filter_in(owner, true) == filter);
 	poketrace_draft_free(&draft);
 	if (err == -ENOMEM)
-		queue_delayed_work(system_unbound_wq, &resolve_work, HZ);
+		queue_delayed_work(system_dfl_wq, &resolve_work, HZ);
 }
 
 static int resolve_patterns(void *unused)
@@ -260,6 +262,7 @@ void ftrace_release_mod(struct module *mod)
 		if (text->mod == mod)
 			remove_text(text);
 	}
+	poketrace_filters_disown(mod);
 	poketrace_drop_init_names(mod);
 	poketrace_arch_release_module(mod);
 }

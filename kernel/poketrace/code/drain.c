@@ -27,10 +27,12 @@
  *   and the owner would free the ops under the callback.
  * - An exit could be visible before the callback's last stores, on a CPU that reorders
  *   stores. Those would then land in freed memory.
+ *
+ * On powerpc the IPI is also what counts a running call; see count.c in that back end.
  */
 #include <linux/delay.h>
 #include <linux/panic.h>
-#include <linux/smp.h>
+#include <linux/poketrace.h>
 
 #include "../sync/counts.h"
 #include "../sync/peek.h"
@@ -87,7 +89,7 @@ static bool counts_meet(struct poketrace_client *client)
 	/* Spares the IPI while a callback is known to run. */
 	if (exits != sum_all(client, poketrace_sum_entries))
 		return false;
-	kick_all_cpus_sync();
+	poketrace_arch_sync_counts();
 	/* Pairs with the IPI handlers: the sum below sees all that each CPU stored before. */
 	smp_mb();
 	return exits == sum_all(client, poketrace_sum_entries);
@@ -120,6 +122,28 @@ static enum outcome wait_for_counts(struct poketrace_client *client)
 	}
 }
 
+/* Livepatch's mutex lets one task at a time unpatch. */
+static struct task_struct *unpatcher;
+static bool unpatcher_owes_wait;
+
+/*
+ * Until the end, this task's detaches share one grace period. Each ops can be freed at once,
+ * as ever, but the code that it sent calls to has to stay.
+ */
+void poketrace_begin_unpatching(void)
+{
+	WRITE_ONCE(unpatcher, current);
+}
+
+void poketrace_end_unpatching(void)
+{
+	WRITE_ONCE(unpatcher, NULL);
+	/* Without it, a call that was redirected could reach a patch that has been unloaded. */
+	if (unpatcher_owes_wait)
+		poketrace_wait_and_free();
+	unpatcher_owes_wait = false;
+}
+
 /* Returns when the owner of a closed client may free its ops and its code. */
 void poketrace_drain(struct poketrace_client *client)
 {
@@ -131,6 +155,10 @@ void poketrace_drain(struct poketrace_client *client)
 	/* The task may be alive after all, and count its exit. */
 	client->counts_in_use = outcome == GAVE_UP;
 	/* Counts also miss what runs after the exit: a redirected call, or a direct trampoline. */
-	if (outcome != ALL_LEFT || client->needs_grace)
+	if (outcome == ALL_LEFT && !client->needs_grace)
+		return;
+	if (outcome == ALL_LEFT && READ_ONCE(unpatcher) == current)
+		unpatcher_owes_wait = true;
+	else
 		poketrace_wait_and_free();
 }

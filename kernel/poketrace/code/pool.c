@@ -9,7 +9,6 @@
 #include <linux/poketrace_arch.h>
 #include <linux/set_memory.h>
 #include <linux/slab.h>
-#include <linux/vmalloc.h>
 #include <linux/workqueue.h>
 
 #include "../sync/lock.h"
@@ -41,16 +40,21 @@ static unsigned long nr_pages;
 static unsigned long used_grains;
 static struct delayed_work *waits_for_room;
 
+/* Makes a writable page like one from execmem's read-only cache. */
+static int seal(void *code)
+{
+	poketrace_arch_fill_traps(code, PAGE_SIZE);
+	return set_memory_rox((unsigned long)code, 1);
+}
+
 static struct pool_page *add_page(void)
 {
-	struct pool_page *page __free(kfree) = kzalloc(sizeof(*page), GFP_KERNEL | __GFP_NOWARN);
+	struct pool_page *page __free(kfree) = kzalloc_obj(*page, GFP_KERNEL | __GFP_NOWARN);
 	void *code = page ? execmem_alloc(EXECMEM_FTRACE, PAGE_SIZE) : NULL;
 
 	if (!code)
 		return NULL;
-	poketrace_arch_fill_traps(code, PAGE_SIZE);
-	set_vm_flush_reset_perms(code);
-	if (set_memory_rox((unsigned long)code, 1)) {
+	if (!execmem_is_rox(EXECMEM_FTRACE) && seal(code)) {
 		execmem_free(code);
 		return NULL;
 	}
@@ -145,7 +149,7 @@ void poketrace_room_appeared(void)
 {
 	lockdep_assert_held(&ftrace_lock);
 	if (waits_for_room)
-		mod_delayed_work(system_unbound_wq, waits_for_room, ROOM_DELAY);
+		mod_delayed_work(system_dfl_wq, waits_for_room, ROOM_DELAY);
 	waits_for_room = NULL;
 }
 

@@ -189,8 +189,11 @@ static void free_code(struct poketrace_trampoline *trampoline)
  * begin with as many exits as entries, and end with no entry having been counted since.
  *
  * The first comparison has no barrier, and can be fooled by an entry that is still in a
- * store buffer, or that is counted between the two sums. The second catches either: the
- * rude grace period has made every CPU schedule, which is a full barrier there.
+ * store buffer, or that is counted between the two sums. The second catches either,
+ * because poketrace_arch_sync_counts() follows the grace periods.
+ *
+ * If counts are late, a task can move from 1 to 2, yield to nobody, which ends the wait for
+ * it, and reach 3 uncounted. So one more round of grace periods follows.
  *
  * A trampoline without counts has only static ops, whose callbacks must not sleep.
  */
@@ -235,7 +238,7 @@ static void poll_occupied(struct work_struct *work)
 	/* A task that died in a callback never leaves. Look again when the next one is retired. */
 	if (!llist_empty(&occupied) &&
 	    !(test_taint(TAINT_DIE) && poll_delay > LAST_POLL_AFTER_OOPS))
-		queue_delayed_work(system_unbound_wq, &poll_work, poll_delay);
+		queue_delayed_work(system_dfl_wq, &poll_work, poll_delay);
 }
 
 static void start_freeing(struct poketrace_trampoline *trampoline)
@@ -243,8 +246,15 @@ static void start_freeing(struct poketrace_trampoline *trampoline)
 	start_grace_if_idle(trampoline);
 	if (!llist_empty(&occupied) && poll_delay != FIRST_POLL) {
 		poll_delay = FIRST_POLL;
-		mod_delayed_work(system_unbound_wq, &poll_work, poll_delay);
+		mod_delayed_work(system_dfl_wq, &poll_work, poll_delay);
 	}
+}
+
+static void free_retired(struct poketrace_deferred_free *deferred)
+{
+	free_code(container_of(deferred, struct poketrace_trampoline, deferred_free));
+	poketrace_pending_frees--;
+	poketrace_room_appeared();
 }
 
 static void free_if_still_idle(struct poketrace_deferred_free *deferred)
@@ -252,13 +262,12 @@ static void free_if_still_idle(struct poketrace_deferred_free *deferred)
 	struct poketrace_trampoline *trampoline;
 
 	trampoline = container_of(deferred, struct poketrace_trampoline, deferred_free);
-	if (entries_of(&trampoline->image) != trampoline->entries) {
+	if (entries_of(&trampoline->image) != trampoline->entries)
 		start_freeing(trampoline);
-		return;
-	}
-	free_code(trampoline);
-	poketrace_pending_frees--;
-	poketrace_room_appeared();
+	else if (POKETRACE_ARCH_COUNTS_LATE && trampoline->image.counts)
+		poketrace_defer_code_free(deferred, free_retired);
+	else
+		free_retired(deferred);
 }
 
 /*

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Published sets of sites. */
 #include <linux/kprobes.h>
+#include <linux/module.h>
 #include <linux/poketrace_arch.h>
 #include <linux/slab.h>
 
 #include "../sync/deferred_free.h"
 #include "filter.h"
+#include "hash.h"
 #include "trace.h"
 
 /* The most differences from a base. Each edit copies them, and the one too many all sites. */
@@ -86,11 +88,13 @@ bool poketrace_filter_has(const struct poketrace_filter *filter, unsigned long i
 }
 NOKPROBE_SYMBOL(poketrace_filter_has);
 
-/* Callers only test the result for NULL. */
+/* Callers only test the result for NULL. A filter has no buckets. */
 struct ftrace_func_entry *ftrace_lookup_ip(struct ftrace_hash *hash, unsigned long ip)
 {
 	static struct ftrace_func_entry present;
 
+	if (IS_ENABLED(CONFIG_HAVE_SINGLE_FTRACE_DIRECT_OPS) && hash && unlikely(hash->buckets))
+		return poketrace_hash_find(hash, ip);
 	return poketrace_filter_has(poketrace_filter_of(hash), ip) ? &present : NULL;
 }
 
@@ -143,6 +147,18 @@ void poketrace_filter_set_owner(struct poketrace_filter *filter, struct ftrace_o
 	filter->owner = owner;
 }
 
+/* A module that leaks the filter of its ops must not have a waiting pattern lead there. */
+void poketrace_filters_disown(struct module *mod)
+{
+	struct poketrace_filter *filter;
+
+	lockdep_assert_held(&ftrace_lock);
+	list_for_each_entry(filter, &filters, link) {
+		if (within_module((unsigned long)filter->owner, mod))
+			filter->owner = NULL;
+	}
+}
+
 /* @visit may replace the filter. Its successor goes to the head of the list, and is not met. */
 void poketrace_visit_waiting_filters(poketrace_filter_visit_t visit)
 {
@@ -166,7 +182,7 @@ static struct poketrace_filter *get_filter(struct poketrace_filter *filter)
 /* With room for @room sites and none yet. */
 static struct poketrace_filter *allocate(unsigned int room, const struct poketrace_waiting *waiting)
 {
-	struct poketrace_filter *filter __free(kfree) = kzalloc(sizeof(*filter), GFP_KERNEL);
+	struct poketrace_filter *filter __free(kfree) = kzalloc_obj(*filter);
 
 	lockdep_assert_held(&ftrace_lock);
 	if (!filter)

@@ -70,6 +70,7 @@ void poketrace_filter_put(struct poketrace_filter *filter);
 void poketrace_filter_install(struct ftrace_hash __rcu **slot, struct poketrace_filter *filter,
 			      bool has_readers);
 void poketrace_filters_forget(unsigned long start, unsigned long end);
+void poketrace_filters_disown(struct module *mod);
 
 /* Not for NULL. */
 unsigned int poketrace_filter_count(const struct poketrace_filter *filter);

@@ -50,7 +50,7 @@ static void announce_more(struct work_struct *work)
 	}
 	delay = progress || !behind ? 1 : min_t(unsigned long, 2 * delay, LONGEST_POLL);
 	if (behind)
-		queue_delayed_work(system_unbound_wq, to_delayed_work(work), delay);
+		queue_delayed_work(system_dfl_wq, to_delayed_work(work), delay);
 }
 static DECLARE_DELAYED_WORK(announce_work, announce_more);
 
@@ -66,7 +66,7 @@ int poketrace_perf_open(struct perf_event *event)
 
 	if (!wants_records(event) || !opener_may_see_kernel())
 		return 0;
-	listener = kzalloc(sizeof(*listener), GFP_KERNEL);
+	listener = kzalloc_obj(*listener);
 	if (!listener)
 		return -ENOMEM;
 	listener->event = event;
@@ -133,7 +133,7 @@ void poketrace_perf_start_end(struct perf_event *event)
 		poketrace_backlog_fill(listener);
 		announce(listener);
 		if (listener->backlog)
-			queue_delayed_work(system_unbound_wq, &announce_work, 1);
+			queue_delayed_work(system_dfl_wq, &announce_work, 1);
 	}
 	mutex_unlock(&poketrace_journal_lock);
 }

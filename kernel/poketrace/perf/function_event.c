@@ -79,7 +79,7 @@ static void perf_function_call(unsigned long ip, unsigned long parent_ip,
 
 static int open_function(struct perf_event *event)
 {
-	struct function_event *function = kzalloc(sizeof(*function), GFP_KERNEL);
+	struct function_event *function = kzalloc_obj(*function);
 	int err = -ENOMEM;
 
 	if (!function)
@@ -163,6 +163,11 @@ int perf_ftrace_event_register(struct trace_event_call *call, enum trace_reg typ
 	}
 }
 
+static bool waits_for_module(const struct poketrace_filter *filter)
+{
+	return filter && poketrace_is_waiting(poketrace_filter_waiting(filter));
+}
+
 /* The filter code has edited the event's own ops, with @err. Take all of that, or none. */
 int poketrace_perf_set_filter(struct perf_event *event, int err)
 {
@@ -170,6 +175,10 @@ int poketrace_perf_set_filter(struct perf_event *event, int err)
 
 	guard(mutex)(&ftrace_lock);
 	poketrace_ops_init(draft);
+	/* The module's functions would come only to the draft. */
+	if (waits_for_module(poketrace_filter_in(draft, false)) ||
+	    waits_for_module(poketrace_filter_in(draft, true)))
+		err = -EINVAL;
 	err = err ?: poketrace_select(live, poketrace_selection_of(draft->func_hash));
 	if (err)
 		poketrace_select(draft, poketrace_selection_of(live->func_hash));
@@ -262,7 +271,7 @@ static DECLARE_WORK(update_work, update_worker);
 
 static void queue_update(struct irq_work *work)
 {
-	queue_work(system_unbound_wq, &update_work);
+	queue_work(system_dfl_wq, &update_work);
 }
 static DEFINE_IRQ_WORK(update_irq_work, queue_update);
 

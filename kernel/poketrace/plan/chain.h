@@ -16,7 +16,7 @@ struct poketrace_trampoline;
  * @flags: the FTRACE_OPS_FL_* of all members together
  * @route: what its sites are patched with. The planner only keeps this for its caller.
  * @route.trampoline: what those on the trampoline route call
- * @route.direct: what those on the direct route call
+ * @route.direct: what those on the direct route call, if all have one target
  * @route.build_error: why building a trampoline failed in this transaction
  * @nr: the number of members
  * @members: in calling order, and never changed

@@ -11,13 +11,12 @@ LIST_HEAD(poketrace_shared_filter_clients);
 void poketrace_client_close(struct poketrace_client *client)
 {
 	WRITE_ONCE(client->callee.state, POKETRACE_CALL_CLOSED);
-	list_del_init(&client->agreement);
 }
 
 /* The caller fills in @callee.funcs. */
 struct poketrace_client *poketrace_client_create(struct ftrace_ops *ops)
 {
-	struct poketrace_client *client = kzalloc(sizeof(*client), GFP_KERNEL);
+	struct poketrace_client *client = kzalloc_obj(*client);
 	static u64 registrations;
 
 	lockdep_assert_held(&ftrace_lock);
@@ -30,7 +29,6 @@ struct poketrace_client *poketrace_client_create(struct ftrace_ops *ops)
 	client->flags = ops->flags;
 	client->refs = 1;
 	INIT_LIST_HEAD(&client->shared_filter_link);
-	INIT_LIST_HEAD(&client->agreement);
 	INIT_LIST_HEAD(&client->calls);
 	INIT_LIST_HEAD(&client->plan_link);
 	return client;

@@ -26,13 +26,14 @@ static __always_inline bool poketrace_runs_before(const struct poketrace_rank *a
  * @callee: what trampolines and the dispatcher call
  * @link: in poketrace_clients, while registered
  * @shared_filter_link: in poketrace_shared_filter_clients, if it belongs there
- * @agreement: in the list of direct ops that have agreed to share with IPMODIFY
  * @dispatched: the dispatcher's calls of it, if it is dynamic
  * @calls: its calls in all trampolines, retired ones included
  * @rank: its place in the order of calls
  * @flags: the FTRACE_OPS_FL_* of the ops when it was registered
  * @stuck_sites: the sites that call its direct target themselves, and are set aside
+ * @nr_targets: with @targets_each_site, how many sites it has
  * @refs: its registration, and each chain and trampoline that has it
+ * @targets_each_site: it is a direct ops with a struct poketrace_target for each site
  * @gated: it needs no call while the CPU's gate is shut
  * @parked: it wants no site for now
  * @needs_grace: counts cannot see all of the code that its owner may free
@@ -48,13 +49,14 @@ struct poketrace_client {
 	struct poketrace_callee callee;
 	struct list_head link;
 	struct list_head shared_filter_link;
-	struct list_head agreement;
 	struct poketrace_counts __percpu *dispatched;
 	struct list_head calls;
 	struct poketrace_rank rank;
 	unsigned long flags;
 	unsigned int stuck_sites;
+	unsigned int nr_targets;
 	unsigned int refs;
+	bool targets_each_site;
 	bool gated;
 	bool parked;
 	bool needs_grace;
@@ -83,16 +85,6 @@ static inline struct poketrace_client *poketrace_call_client(const struct poketr
 static inline bool poketrace_client_is_closed(const struct poketrace_client *client)
 {
 	return client->callee.state == POKETRACE_CALL_CLOSED;
-}
-
-/* Where the owner of a registered direct ops wants its calls to go. */
-static inline unsigned long poketrace_direct_target(const struct poketrace_client *client)
-{
-#ifdef CONFIG_DYNAMIC_FTRACE_WITH_DIRECT_CALLS
-	return client->callee.ops->direct_call;
-#else
-	return 0;
-#endif
 }
 
 struct poketrace_client *poketrace_client_create(struct ftrace_ops *ops);

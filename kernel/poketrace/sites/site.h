@@ -30,6 +30,8 @@ enum poketrace_route {
 #define POKETRACE_SITE_MODIFIED	BIT(27)
 /* A symbol has been found for it. Sites without one are dropped before they are used. */
 #define POKETRACE_SITE_NAMED	BIT(28)
+/* Its direct ops has agreed to share it with an IPMODIFY ops. */
+#define POKETRACE_SITE_AGREED	BIT(29)
 
 /* One patchable call in one function. */
 struct poketrace_site {

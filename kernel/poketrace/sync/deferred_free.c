@@ -6,6 +6,8 @@
  * Data and code have a queue each, so that a task that never sleeps, and so stalls
  * Tasks RCU, holds up only the code.
  */
+#include <linux/cpu.h>
+#include <linux/poketrace_arch.h>
 #include <linux/rcupdate.h>
 #include <linux/sizes.h>
 #include <linux/workqueue.h>
@@ -20,6 +22,25 @@
 static LLIST_HEAD(pending_data);
 static LLIST_HEAD(pending_code);
 static atomic_long_t pending_bytes;
+
+static long do_nothing(void *unused)
+{
+	return 0;
+}
+
+/*
+ * A rude grace period. Not synchronize_rcu_tasks_rude(), which may do nothing at all on
+ * an architecture whose idle code is never traced, nor schedule_on_each_cpu(), which
+ * needs memory.
+ */
+void poketrace_make_all_cpus_schedule(void)
+{
+	int cpu;
+
+	guard(cpus_read_lock)();
+	for_each_online_cpu(cpu)
+		work_on_cpu(cpu, do_nothing, NULL);
+}
 
 static void release_all(struct llist_node *round)
 {
@@ -42,7 +63,7 @@ static void free_pending_data(void)
 	 * The data was unlinked before it was queued, and its readers have preemption off.
 	 * This makes every CPU schedule, so none of them still holds a pointer to it.
 	 */
-	synchronize_rcu_tasks_rude();
+	poketrace_make_all_cpus_schedule();
 	release_all(round);
 }
 
@@ -59,6 +80,8 @@ void poketrace_wait_and_free(void)
 	free_pending_data();
 	/* A task that was preempted in the code would otherwise resume in freed memory. */
 	synchronize_rcu_tasks();
+	/* One that yielded in a callback, with nobody to yield to, may not have been counted. */
+	poketrace_arch_sync_counts();
 	release_all(round);
 }
 
@@ -90,7 +113,7 @@ void poketrace_defer_free(struct poketrace_deferred_free *deferred,
 	deferred->release = release;
 	atomic_long_add(bytes, &pending_bytes);
 	if (llist_add(&deferred->node, &pending_data) && poketrace_started)
-		queue_delayed_work(system_unbound_wq, &data_work, FREE_DELAY);
+		queue_delayed_work(system_dfl_wq, &data_work, FREE_DELAY);
 }
 
 void poketrace_defer_code_free(struct poketrace_deferred_free *deferred,
@@ -98,12 +121,12 @@ void poketrace_defer_code_free(struct poketrace_deferred_free *deferred,
 {
 	deferred->release = release;
 	if (llist_add(&deferred->node, &pending_code))
-		queue_delayed_work(system_unbound_wq, &code_work, FREE_DELAY);
+		queue_delayed_work(system_dfl_wq, &code_work, FREE_DELAY);
 }
 
 /* For the data that was queued before there were workers. */
 void __init poketrace_start_frees(void)
 {
 	if (!llist_empty(&pending_data))
-		queue_delayed_work(system_unbound_wq, &data_work, FREE_DELAY);
+		queue_delayed_work(system_dfl_wq, &data_work, FREE_DELAY);
 }

@@ -3,6 +3,7 @@
 #include <linux/security.h>
 
 #include "../code/trampoline.h"
+#include "../plan/target.h"
 #include "../sites/names.h"
 #include "../update/route.h"
 #include "files.h"
@@ -72,9 +73,29 @@ static void list_stop(struct seq_file *m, void *v)
 	mutex_unlock(&ftrace_lock);
 }
 
-static void show_callbacks(struct seq_file *m, const struct poketrace_chain *chain)
+/* The users of the graph tracer that want this site. */
+static void show_subops(struct seq_file *m, struct ftrace_ops *manager, unsigned long ip)
+{
+#ifdef CONFIG_FUNCTION_GRAPH_TRACER
+	const char *title = "\tsubops:";
+	struct fgraph_ops *user;
+
+	list_for_each_entry(user, &manager->subop_list, ops.list) {
+		if (user->ops.flags & FTRACE_OPS_FL_GRAPH &&
+		    ftrace_ops_test(&user->ops, ip, NULL)) {
+			seq_printf(m, "%s {ent:%pS ret:%pS}", title,
+				   user->entryfunc, user->retfunc);
+			title = "";
+		}
+	}
+#endif
+}
+
+static void show_callbacks(struct seq_file *m, const struct poketrace_chain *chain,
+			   unsigned long ip)
 {
 	const struct poketrace_client *direct = poketrace_chain_find(chain, FTRACE_OPS_FL_DIRECT);
+	unsigned long target = direct ? poketrace_wanted_target(direct, ip) : 0;
 
 	for (unsigned int i = 0; i < chain->nr; i++) {
 		const struct poketrace_client *member = chain->members[i];
@@ -82,8 +103,13 @@ static void show_callbacks(struct seq_file *m, const struct poketrace_chain *cha
 		if (member != direct && !poketrace_client_is_closed(member))
 			seq_printf(m, " ->%ps", member->callee.ops->saved_func);
 	}
-	if (direct)
-		seq_printf(m, "\n\tdirect-->%pS", (void *)poketrace_direct_target(direct));
+	for (unsigned int i = 0; i < chain->nr; i++) {
+		if (!poketrace_client_is_closed(chain->members[i]))
+			show_subops(m, chain->members[i]->callee.ops, ip);
+	}
+	if (target)
+		seq_printf(m, "\n\tdirect%s-->%pS", ftrace_is_jmp(target) ? "(jmp)" : "",
+			   (void *)ftrace_jmp_get(target));
 }
 
 /* Stock's field, which has one callback: here, the first. A direct ops has one too. */
@@ -91,15 +117,22 @@ static void show_trampoline(struct seq_file *m, const struct listing *listing,
 			    const struct poketrace_client *first)
 {
 	const struct poketrace_chain *chain = poketrace_site_chain(listing->site);
-	enum poketrace_route route = poketrace_site_route(listing->site);
+	unsigned long addr;
 
-	if (route == POKETRACE_ROUTE_DISPATCHER)
+	switch (poketrace_site_route(listing->site)) {
+	case POKETRACE_ROUTE_TRAMPOLINE:
+		addr = chain->route.trampoline->image.start;
+		break;
+	case POKETRACE_ROUTE_DIRECT:
+		addr = ftrace_jmp_get(poketrace_site_target(listing->text, listing->site));
+		break;
+	case POKETRACE_ROUTE_DISPATCHER:
 		seq_puts(m, "\tdispatcher");
-	else if (route != POKETRACE_ROUTE_NONE)
-		seq_printf(m, "\ttramp: 0x%lx (%pS)",
-			   route == POKETRACE_ROUTE_DIRECT ? chain->route.direct :
-							     chain->route.trampoline->image.start,
-			   first->callee.ops->saved_func);
+		fallthrough;
+	default:
+		return;
+	}
+	seq_printf(m, "\ttramp: 0x%lx (%pS)", addr, first->callee.ops->saved_func);
 }
 
 /* The columns are stock's. There, a direct ops saves all registers, and x86 lacks the O. */
@@ -124,7 +157,7 @@ static void show_attachments(struct seq_file *m, const struct listing *listing)
 		   listing->site->state & POKETRACE_SITE_MODIFIED ? 'M' : ' ');
 	if (first) {
 		show_trampoline(m, listing, first);
-		show_callbacks(m, chain);
+		show_callbacks(m, chain, poketrace_site_ip(listing->text, listing->site));
 	}
 }
 

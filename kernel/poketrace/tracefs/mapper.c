@@ -81,7 +81,7 @@ struct poketrace_probe_table *poketrace_table_with(const struct poketrace_probe_
 			larger->sites[i] = table->sites[old++];
 			continue;
 		}
-		larger->sites[i] = kzalloc(sizeof(*larger->sites[i]), GFP_KERNEL);
+		larger->sites[i] = kzalloc_obj(*larger->sites[i]);
 		if (!larger->sites[i]) {
 			poketrace_table_free(larger, table);
 			return NULL;

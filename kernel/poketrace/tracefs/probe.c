@@ -107,7 +107,7 @@ static void disarm(struct probe *probe, struct poketrace_ips *ips)
 	ips->nr = nr;
 	/* call_probe() may have seen one armed, also where RCU does not watch. */
 	if (nr)
-		synchronize_rcu_tasks_rude();
+		poketrace_make_all_cpus_schedule();
 	for (unsigned int i = 0; i < nr; i++)
 		free_data(probe, ips->ips[i]);
 }
@@ -219,7 +219,7 @@ static int add_sites(struct probe *probe, const char *glob, void *init_data)
 
 static struct probe *create_probe(struct trace_array *tr, struct ftrace_probe_ops *kind)
 {
-	struct probe *probe = kzalloc(sizeof(*probe), GFP_KERNEL);
+	struct probe *probe = kzalloc_obj(*probe);
 
 	if (!probe)
 		return NULL;
@@ -286,7 +286,7 @@ static int remove_sites(struct probe *probe, const char *glob)
 		disarm(probe, &removed);
 		rcu_assign_pointer(probe->mapper.table, table);
 		/* A search for another site, in call_probe(), reads the removed ones too. */
-		synchronize_rcu_tasks_rude();
+		poketrace_make_all_cpus_schedule();
 		poketrace_table_free(old, table);
 	}
 	poketrace_ips_free(&removed);

@@ -52,13 +52,13 @@ static void show_trampoline(struct seq_file *m, const struct poketrace_trampolin
 static void show_set_aside(struct seq_file *m, struct poketrace_text *text,
 			   struct poketrace_site *site, bool may_see_addresses)
 {
-	struct poketrace_poke expected = { .ip = poketrace_site_ip(text, site) };
+	struct poketrace_poke expected;
 
 	seq_puts(m, "set_aside: ");
 	poketrace_print_site(m, text, site);
 	/* A call's displacement gives an address away. */
 	if (may_see_addresses) {
-		poketrace_arch_encode_site(&expected, poketrace_site_target(text, site));
+		expected = poketrace_site_encoded(text, site, poketrace_site_target(text, site));
 		seq_printf(m, " expected=%*phN found=%*phN", MCOUNT_INSN_SIZE, expected.insn,
 			   MCOUNT_INSN_SIZE, (void *)expected.ip);
 	}

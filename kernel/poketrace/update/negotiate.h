@@ -16,8 +16,9 @@ int poketrace_negotiated(poketrace_change_t change, void *data);
 void poketrace_release_peers(void);
 
 /* These need ftrace_lock. */
-int poketrace_check_sharing(const struct poketrace_chain *from, const struct poketrace_chain *to);
-int poketrace_negotiate_target(struct poketrace_client *direct);
+int poketrace_check_sharing(struct poketrace_text *text, struct poketrace_site *site,
+			    const struct poketrace_chain *to);
+int poketrace_negotiate_target(struct poketrace_text *text, struct poketrace_site *site);
 #else
 static inline int poketrace_negotiated(poketrace_change_t change, void *data)
 {
@@ -27,7 +28,7 @@ static inline int poketrace_negotiated(poketrace_change_t change, void *data)
 
 static inline void poketrace_release_peers(void) { }
 
-static inline int poketrace_check_sharing(const struct poketrace_chain *from,
+static inline int poketrace_check_sharing(struct poketrace_text *text, struct poketrace_site *site,
 					  const struct poketrace_chain *to)
 {
 	return 0;

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Choosing what a site calls for its chain, and patching that in. */
-#define pr_fmt(fmt) "poketrace: " fmt
-
 #include "../code/trampoline.h"
+#include "../plan/target.h"
 #include "route.h"
 
 bool poketrace_switched_on = true;
@@ -20,9 +19,11 @@ void poketrace_route_flush(void)
 	batched = 0;
 }
 
-static void queue_poke(unsigned long ip, unsigned long target)
+static void queue_poke(struct poketrace_text *text, struct poketrace_site *site,
+		       unsigned long target)
 {
-	batch[batched].ip = ip;
+	batch[batched].ip = poketrace_site_ip(text, site);
+	batch[batched].mod = text->mod;
 	poketrace_arch_encode_site(&batch[batched], target);
 	if (++batched == ARRAY_SIZE(batch))
 		poketrace_route_flush();
@@ -38,7 +39,8 @@ unsigned long poketrace_site_target(struct poketrace_text *text, struct poketrac
 	case POKETRACE_ROUTE_DISPATCHER:
 		return poketrace_arch_dispatcher(poketrace_site_ip(text, site), text->mod);
 	case POKETRACE_ROUTE_DIRECT:
-		return poketrace_site_chain(site)->route.direct;
+		return poketrace_patched_target(poketrace_site_chain(site),
+						poketrace_site_ip(text, site));
 	default:
 		return 0;
 	}
@@ -76,19 +78,20 @@ static void assign(struct poketrace_site *site, struct poketrace_chain *chain,
 	smp_store_release(&site->state, state | FIELD_PREP(POKETRACE_SITE_ROUTE, route));
 }
 
-static struct poketrace_poke encoded(unsigned long ip, unsigned long target)
+struct poketrace_poke poketrace_site_encoded(struct poketrace_text *text,
+					     struct poketrace_site *site, unsigned long target)
 {
-	struct poketrace_poke poke = { .ip = ip };
+	struct poketrace_poke poke = { .ip = poketrace_site_ip(text, site), .mod = text->mod };
 
 	poketrace_arch_encode_site(&poke, target);
 	return poke;
 }
 
-static bool holds(unsigned long ip, unsigned long target)
+static bool holds(struct poketrace_text *text, struct poketrace_site *site, unsigned long target)
 {
-	struct poketrace_poke expected = encoded(ip, target);
+	struct poketrace_poke expected = poketrace_site_encoded(text, site, target);
 
-	return !memcmp((const void *)ip, expected.insn, MCOUNT_INSN_SIZE);
+	return poketrace_arch_holds(&expected);
 }
 
 /* A site that is set aside keeps its chain and route: the other patcher may still use them. */
@@ -108,10 +111,11 @@ static void mark_aside(struct poketrace_site *site, bool aside)
 static void set_aside(struct poketrace_text *text, struct poketrace_site *site)
 {
 	unsigned long ip = poketrace_site_ip(text, site);
-	struct poketrace_poke expected = encoded(ip, poketrace_site_target(text, site));
-	struct poketrace_poke detour = encoded(ip, poketrace_arch_dispatcher(ip, text->mod));
+	struct poketrace_poke expected, detour;
 
-	pr_err("site at %pS set aside: expected %*ph, found %*ph\n", (void *)ip,
+	expected = poketrace_site_encoded(text, site, poketrace_site_target(text, site));
+	detour = poketrace_site_encoded(text, site, poketrace_arch_dispatcher(ip, text->mod));
+	pr_err("poketrace: site at %pS set aside: expected %*ph, found %*ph\n", (void *)ip,
 	       MCOUNT_INSN_SIZE, expected.insn, MCOUNT_INSN_SIZE, (void *)ip);
 	/* A direct target cannot be closed as a callback can. The dispatcher passes it by. */
 	if (poketrace_site_route(site) == POKETRACE_ROUTE_DIRECT &&
@@ -127,7 +131,7 @@ bool poketrace_site_check(struct poketrace_text *text, struct poketrace_site *si
 {
 	if (poketrace_site_is_aside(site))
 		return false;
-	if (likely(holds(poketrace_site_ip(text, site), poketrace_site_target(text, site))))
+	if (likely(holds(text, site, poketrace_site_target(text, site))))
 		return true;
 	set_aside(text, site);
 	return false;
@@ -137,11 +141,11 @@ bool poketrace_site_check(struct poketrace_text *text, struct poketrace_site *si
 static void take_back(struct poketrace_text *text, struct poketrace_site *site)
 {
 	unsigned long ip = poketrace_site_ip(text, site);
-	bool is_nop = holds(ip, 0);
+	bool is_nop = holds(text, site, 0);
 
-	if (!is_nop && !holds(ip, poketrace_site_target(text, site)))
+	if (!is_nop && !holds(text, site, poketrace_site_target(text, site)))
 		return;
-	pr_info("site at %pS is back in use\n", (void *)ip);
+	pr_info("poketrace: site at %pS is back in use\n", (void *)ip);
 	mark_aside(site, false);
 	if (is_nop)
 		assign(site, poketrace_site_chain(site), POKETRACE_ROUTE_NONE);
@@ -175,13 +179,13 @@ static void move(struct poketrace_text *text, struct poketrace_site *site,
 {
 	unsigned long old_target = poketrace_site_target(text, site);
 
-	if (target != old_target && unlikely(!holds(poketrace_site_ip(text, site), old_target))) {
+	if (target != old_target && unlikely(!holds(text, site, old_target))) {
 		set_aside(text, site);
 		return;
 	}
 	assign(site, chain, route);
 	if (target != old_target)
-		queue_poke(poketrace_site_ip(text, site), target);
+		queue_poke(text, site, target);
 }
 
 static void dispatch(struct poketrace_text *text, struct poketrace_site *site,
@@ -245,7 +249,7 @@ int poketrace_route(struct poketrace_text *text, struct poketrace_site *site,
 		return 0;
 	}
 
-	target = is_direct_alone(chain) ? poketrace_direct_target(chain->members[0]) : 0;
+	target = is_direct_alone(chain) ? poketrace_wanted_target(chain->members[0], ip) : 0;
 	if (target && poketrace_arch_reaches(ip, target)) {
 		move(text, site, chain, POKETRACE_ROUTE_DIRECT, target);
 		return 0;
@@ -276,7 +280,7 @@ void poketrace_route_finish(void)
 		chain->route.build_error = 0;
 		/* Not sooner: the sites that had yet to move were checked against the old one. */
 		if (is_direct_alone(chain) && !poketrace_client_is_closed(chain->members[0]))
-			chain->route.direct = poketrace_direct_target(chain->members[0]);
+			chain->route.direct = poketrace_wanted_target(chain->members[0], 0);
 		if (chain->route.trampoline && !chain->route.trampoline->nr_sites) {
 			poketrace_trampoline_retire(chain->route.trampoline);
 			chain->route.trampoline = NULL;

@@ -14,7 +14,16 @@ extern struct poketrace_aside {
 	unsigned long highest;
 } poketrace_aside;
 
+/* Another patcher may bring back its call of a direct target, which nothing can close. */
+static inline bool poketrace_site_is_stuck(const struct poketrace_site *site)
+{
+	return poketrace_site_is_aside(site) &&
+	       poketrace_site_route(site) == POKETRACE_ROUTE_DIRECT;
+}
+
 unsigned long poketrace_site_target(struct poketrace_text *text, struct poketrace_site *site);
+struct poketrace_poke poketrace_site_encoded(struct poketrace_text *text,
+					     struct poketrace_site *site, unsigned long target);
 bool poketrace_site_check(struct poketrace_text *text, struct poketrace_site *site);
 bool poketrace_take_back_sites(void);
 int poketrace_route(struct poketrace_text *text, struct poketrace_site *site,

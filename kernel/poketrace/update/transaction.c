@@ -3,6 +3,7 @@
 #include <linux/workqueue.h>
 
 #include "../code/pool.h"
+#include "../plan/target.h"
 #include "negotiate.h"
 #include "route.h"
 #include "transaction.h"
@@ -34,6 +35,8 @@ static bool wants(const struct poketrace_transaction *tx, const struct poketrace
 
 	if (client->parked)
 		return false;
+	if (poketrace_targets_each_site(client))
+		return poketrace_wanted_target(client, ip);
 	if (list_empty(&ops->subop_list))
 		return ops_selects(tx, ops, ip);
 	list_for_each_entry(subop, &ops->subop_list, list) {
@@ -72,7 +75,7 @@ static int check_site(struct poketrace_scope *scope, struct poketrace_text *text
 		tx->gains_site |= is_usable;
 		tx->misses_site |= !is_usable;
 	}
-	return tx->redirects ? poketrace_check_sharing(poketrace_site_chain(site), chain) : 0;
+	return tx->redirects ? poketrace_check_sharing(text, site, chain) : 0;
 }
 
 static int commit_site(struct poketrace_scope *scope, struct poketrace_text *text,
@@ -153,7 +156,7 @@ void poketrace_transaction_end(struct poketrace_transaction *tx)
 		client->needs_repair |= tx->lacks_chain;
 	/* Nothing says when memory is back, so poll. Before that is possible, boot repairs. */
 	if (tx->lacks_memory && poketrace_started)
-		queue_delayed_work(system_unbound_wq, &repair_work, repair_delay);
+		queue_delayed_work(system_dfl_wq, &repair_work, repair_delay);
 	/* A limit of the engine's own was reached. To try again before there is room is futile. */
 	if (tx->lacks_room)
 		poketrace_queue_when_room(&repair_work);

@@ -2,6 +2,7 @@
 /* Visiting only the sites that a change can affect. */
 #include <linux/sched.h>
 
+#include "../plan/target.h"
 #include "walk.h"
 
 static int walk_text(struct poketrace_scope *scope, struct poketrace_text *text,
@@ -36,6 +37,19 @@ static int walk_changed(struct poketrace_scope *scope, poketrace_visit_t visit)
 	for (unsigned int i = 0; !err && i < scope->changed->nr; i++)
 		err = visit_ip(scope, scope->changed->ips[i], visit);
 	return err;
+}
+
+static int walk_targets(struct poketrace_scope *scope, poketrace_visit_t visit)
+{
+	struct poketrace_target *target;
+
+	list_for_each_entry(target, scope->targets, link) {
+		int err = visit_ip(scope, target->ip, visit);
+
+		if (err)
+			return err;
+	}
+	return 0;
 }
 
 struct cursor {
@@ -111,6 +125,8 @@ int poketrace_walk(struct poketrace_scope *scope, poketrace_visit_t visit)
 
 	if (scope->text)
 		return walk_text(scope, scope->text, visit);
+	if (scope->targets)
+		return walk_targets(scope, visit);
 	if (!scope->from.filter == !scope->to.filter)
 		return scope->changed ? walk_changed(scope, visit) : walk_difference(scope, visit);
 	/* The code that patches is in vmlinux, and is slower for as long as it is traced. */

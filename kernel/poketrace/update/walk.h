@@ -11,12 +11,14 @@
  * @to: what is to be selected
  * @changed: if set, @from and @to differ in no other sites, unless one selects all
  * @text: if set, all of its sites are visited instead
+ * @targets: if set, the sites of this list of struct poketrace_target are visited instead
  */
 struct poketrace_scope {
 	struct poketrace_selection from;
 	struct poketrace_selection to;
 	const struct poketrace_ips *changed;
 	struct poketrace_text *text;
+	const struct list_head *targets;
 };
 
 typedef int (*poketrace_visit_t)(struct poketrace_scope *scope, struct poketrace_text *text,

@@ -14,12 +14,25 @@ struct module;
 /* The two instructions that set up the TOC come first. */
 #define POKETRACE_ARCH_LOCAL_ENTRY	8
 
+/* See count.c. */
+#define POKETRACE_ARCH_COUNTS_LATE	true
+
 struct poketrace_arch_image {
 	/* One for the kernel, and one for each module, whose sites lead here. */
 	struct hlist_head veneers;
 	/* Where the stubs, and then the addresses, that follow the code begin. */
 	unsigned int stubs;
 	unsigned int literals;
+	/* With out-of-line stubs: no CPU has prefetched what its memory held before. */
+	bool is_synced;
+};
+
+struct poketrace_arch_poke {
+#ifdef CONFIG_PPC_FTRACE_OUT_OF_LINE
+	/* The word of the site's stub that is to hold @target. NULL for a NOP. */
+	unsigned long *slot;
+	unsigned long target;
+#endif
 };
 
 /* this_cpu_inc() would lose counts to a soft NMI. Any CPU's copy will do. */
@@ -40,7 +53,8 @@ static __always_inline bool poketrace_arch_can_read(const void *addr)
 	return (unsigned long)addr < VMALLOC_START || !poketrace_arch_mmu_is_off();
 }
 
-/* For the hooks in code patching, the module loader and the hash MMU. */
+/* For the hooks in code patching, the module loader, the unwinder and the hash MMU. */
+void poketrace_redirect_return(void);
 extern u32 poketrace_batch[];
 int poketrace_write_batch(u32 *alias);
 void poketrace_reserve_veneers(const Elf_Ehdr *hdr, Elf_Shdr *sechdrs,
@@ -66,5 +80,37 @@ static inline void poketrace_resume(bool in_vmalloc_fault, u8 enabled)
 	if (IS_ENABLED(CONFIG_POKETRACE) && in_vmalloc_fault)
 		this_cpu_set_ftrace_enabled(enabled);
 }
+
+#ifdef CONFIG_POKETRACE
+void poketrace_count_entries(void *innermost);
+void poketrace_count_exits(void *innermost);
+
+/* For the context switch: takes the task's calls off this CPU's list, which count.c explains. */
+static inline void *poketrace_suspend_calls(void)
+{
+	void *innermost = get_paca()->poketrace_call;
+
+	if (unlikely(innermost)) {
+		poketrace_count_entries(innermost);
+		get_paca()->poketrace_call = NULL;
+	}
+	return innermost;
+}
+
+static inline void poketrace_resume_calls(void *innermost)
+{
+	if (unlikely(innermost)) {
+		get_paca()->poketrace_call = innermost;
+		poketrace_count_exits(innermost);
+	}
+}
+#else
+static inline void *poketrace_suspend_calls(void)
+{
+	return NULL;
+}
+
+static inline void poketrace_resume_calls(void *innermost) { }
+#endif
 
 #endif /* _ASM_POWERPC_POKETRACE_H */

@@ -8,6 +8,9 @@
 /* A function has one entry point. */
 #define POKETRACE_ARCH_LOCAL_ENTRY	0
 
+/* A trampoline counts each call itself. */
+#define POKETRACE_ARCH_COUNTS_LATE	false
+
 #define POKETRACE_MAX_UNWIND_RANGES	8
 
 /* How to unwind from each range of a trampoline. A range ends where the next starts. */
@@ -18,6 +21,9 @@ struct poketrace_arch_image {
 	} ranges[POKETRACE_MAX_UNWIND_RANGES];
 	unsigned int nr_ranges;
 };
+
+/* A site is all in one place. */
+struct poketrace_arch_poke { };
 
 /* One instruction, so safe against preemption and NMIs. */
 static __always_inline void poketrace_arch_count(unsigned long __percpu *count)
@@ -38,7 +44,7 @@ static __always_inline bool poketrace_arch_can_read(const void *addr)
 
 DECLARE_PER_CPU(bool, poketrace_gate);
 
-/* For the hooks in the unwinder and in text_poke_bp_batch(). */
+/* For the hooks in the unwinder and in batched text poking. */
 struct orc_entry *poketrace_orc_find(unsigned long ip);
 void text_poke_with(void (*write)(void *dst, const void *src, size_t len),
 		    void *addr, const void *src, size_t len);

@@ -11,9 +11,9 @@
  * Images and programs share a queue. BPF replaces an image before it frees a program
  * that the image calls, so the program comes out with the image or later.
  */
-#include <linux/bpf.h>
-#include <linux/poketrace.h>
 #include <linux/rcupdate_trace.h>
+
+#include "bpf.h"
 
 #define MAX_HELD_IMAGES	1024
 
@@ -67,7 +67,7 @@ static void hold(struct rcu_head *head, rcu_callback_t release)
 	head->func = release;
 	head->next = waiting.first;
 	waiting.first = head;
-	queue_work(system_unbound_wq, &release_work);
+	queue_work(system_dfl_wq, &release_work);
 }
 
 /* The image may also have one program that has just left the lists. */

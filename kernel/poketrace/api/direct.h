@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _POKETRACE_DIRECT_H
+#define _POKETRACE_DIRECT_H
+
+#include "../plan/chain.h"
+
+/* What the two kinds of direct ops share. All under the direct lock and ftrace_lock. */
+int poketrace_attach_direct(struct ftrace_ops *ops, ftrace_func_t func);
+struct poketrace_client *poketrace_detach_direct(struct ftrace_ops *ops);
+int poketrace_check_retarget(struct poketrace_text *text, struct poketrace_site *site);
+
+#endif /* _POKETRACE_DIRECT_H */

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The names that Linux 6.12 lacks. Each of the engine's files starts with this. */
+#ifndef _POKETRACE_COMPAT_NAMES_H
+#define _POKETRACE_COMPAT_NAMES_H
+
+#include <linux/slab.h>
+#include <linux/sysctl.h>
+
+/* Only later releases of 6.12 have it. The flags are optional. */
+#ifndef kzalloc_obj
+#define kzalloc_obj(object, flags...)	kzalloc(sizeof(object), (flags + 0) ?: GFP_KERNEL)
+#endif
+
+/* The table is not declared const, though nothing writes to it. */
+#ifdef CONFIG_SYSCTL
+#define __register_sysctl_init(path, table, ...) \
+	__register_sysctl_init(path, (void *)(table), __VA_ARGS__)
+#endif
+
+/* Nothing reads these. */
+extern u64 ftrace_update_time, ftrace_total_mod_time;
+
+/* A direct ops is not told which of its sites a command is about. */
+#define ops_func(ops, ip, cmd)		ops_func(ops, ((void)(ip), cmd))
+
+/* A direct target is always called. */
+#define ftrace_is_jmp(addr)		((void)(addr), false)
+#define ftrace_jmp_get(addr)		(addr)
+
+/* Nothing marks the graph tracer's subops, and enabled_functions does not list them. */
+#define FTRACE_OPS_FL_GRAPH		0
+
+#define execmem_is_rox(type)		false
+
+#define TEXT_POKE_MAX_OPCODE_SIZE	POKE_MAX_OPCODE_SIZE
+#define smp_text_poke_batch_add		text_poke_queue
+#define smp_text_poke_batch_finish	text_poke_finish
+#define smp_text_poke_sync_each_cpu	text_poke_sync
+
+#endif /* _POKETRACE_COMPAT_NAMES_H */
