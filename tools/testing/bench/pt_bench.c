@@ -22,16 +22,32 @@ HUNDRED(DEFINE_TARGET, 2)
 
 static void (*const targets[])(void) = { HUNDRED(NAME_TARGET, 1) HUNDRED(NAME_TARGET, 2) };
 
-static struct ftrace_ops *attached[MAX_OPS];
+/* With the count in the ops, a callback is the same few instructions on every architecture. */
+struct counter {
+	struct ftrace_ops ops;
+	unsigned long hits;
+};
+
+static struct counter *attached[MAX_OPS];
 static unsigned int nr_attached;
-static unsigned long hits;
+static unsigned long probe_hits;
 static bool broken;
 static char suffix[16];
 
 static notrace void count(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 			  struct ftrace_regs *fregs)
 {
-	hits++;
+	container_of(ops, struct counter, ops)->hits++;
+}
+
+/* How many callbacks have run since the last time. */
+static unsigned long take_hits(void)
+{
+	unsigned long hits = xchg(&probe_hits, 0);
+
+	for (unsigned int i = 0; i < nr_attached; i++)
+		hits += xchg(&attached[i]->hits, 0);
+	return hits;
 }
 
 static void report(const char *name, u64 value)
@@ -49,13 +65,14 @@ static u64 start_quietly(void)
 /* To every function, if @function is NULL. */
 static void attach(void *function, unsigned long flags)
 {
-	struct ftrace_ops *ops = kzalloc(sizeof(*ops), GFP_KERNEL | __GFP_NOFAIL);
+	struct counter *counter = kzalloc(sizeof(*counter), GFP_KERNEL | __GFP_NOFAIL);
+	struct ftrace_ops *ops = &counter->ops;
 
 	ops->func = count;
 	ops->flags = flags;
 	broken |= function && ftrace_set_filter_ip(ops, (unsigned long)function, 0, 0);
 	broken |= register_ftrace_function(ops) != 0;
-	attached[nr_attached++] = ops;
+	attached[nr_attached++] = counter;
 }
 
 static void attach_elsewhere(unsigned int nr)
@@ -67,11 +84,11 @@ static void attach_elsewhere(unsigned int nr)
 static void detach(unsigned int nr)
 {
 	while (nr--) {
-		struct ftrace_ops *ops = attached[--nr_attached];
+		struct counter *counter = attached[--nr_attached];
 
-		broken |= unregister_ftrace_function(ops) != 0;
-		ftrace_free_filter(ops);
-		kfree(ops);
+		broken |= unregister_ftrace_function(&counter->ops) != 0;
+		ftrace_free_filter(&counter->ops);
+		kfree(counter);
 	}
 }
 
@@ -81,12 +98,12 @@ static u64 cost_of_call(unsigned int callbacks)
 	u64 start, took;
 
 	guard(irqsave)();
-	hits = 0;
+	take_hits();
 	start = ktime_get_ns();
 	for (int i = 0; i < CALLS; i++)
 		pt_bench_100();
 	took = ktime_get_ns() - start;
-	broken |= hits != callbacks * CALLS;
+	broken |= take_hits() != callbacks * CALLS;
 	return DIV_ROUND_CLOSEST(took, CALLS);
 }
 
@@ -134,17 +151,17 @@ static void time_one(void)
 static void time_hundred(void)
 {
 	TIMED("attach_100", attach_elsewhere(100));
-	hits = 0;
+	take_hits();
 	for (int i = 1; i <= 100; i++)
 		targets[i]();
-	broken |= hits != 100;
+	broken |= take_hits() != 100;
 	TIMED("detach_100", detach(100));
 }
 
 static void time_all(void)
 {
 	TIMED("attach_all", attach(NULL, 0));
-	broken |= !hits;
+	broken |= !take_hits();
 	TIMED("detach_all", detach(1));
 }
 
@@ -158,18 +175,18 @@ static void mark_for_tally(void)
 		attach(targets[0], 0);
 		pt_mark(PT_MARK_ATTACHED);
 
-		hits = 0;
+		take_hits();
 		pt_mark(PT_MARK_START);
 		pt_bench_100();
 		pt_mark(PT_MARK_CALLED);
-		broken |= hits != 1;
+		broken |= take_hits() != 1;
 		detach(1);
 	}
 }
 
 static int count_probe(struct kprobe *probe, struct pt_regs *regs)
 {
-	hits++;
+	probe_hits++;
 	return 0;
 }
 
@@ -206,16 +223,16 @@ static void attach_to_thousand(unsigned long first)
 }
 
 /* To a registered ops, one call each, and in no order. */
-static void add_ten_thousand(unsigned long first)
+static void add_ten_thousand(struct ftrace_ops *ops, unsigned long first)
 {
 	for (unsigned int i = 0; i < 10000; i++)
-		broken |= ftrace_set_filter_ip(attached[0], first + 16 * (i * 7919 % 10000), 0, 0) != 0;
+		broken |= ftrace_set_filter_ip(ops, first + 16 * (i * 7919 % 10000), 0, 0) != 0;
 }
 
 static void time_additions(unsigned long first)
 {
 	attach(targets[0], 0);
-	TIMED("add_10k", add_ten_thousand(first));
+	TIMED("add_10k", add_ten_thousand(&attached[0]->ops, first));
 }
 
 /* "GROUP [SUFFIX]", "attach N", "detach N", "spread ADDRESS" or "grow ADDRESS". */

@@ -3,11 +3,16 @@
 #ifndef _POKETRACE_TEST_PT_SITES_H
 #define _POKETRACE_TEST_PT_SITES_H
 
+#include <linux/ftrace.h>
 #include <linux/module.h>
 #include <linux/stringify.h>
 
-#ifdef CONFIG_X86
+#if defined(CONFIG_X86)
 #define BODY	"1: call __fentry__\n" ASM_RET
+#elif defined(CONFIG_PPC_FTRACE_OUT_OF_LINE)
+#define BODY	"1: nop\nblr\n"
+#elif defined(CONFIG_ARCH_USING_PATCHABLE_FUNCTION_ENTRY)
+#define BODY	"1: nop\nnop\nblr\n"
 #else
 #define BODY	"mflr 0\n1: bl _mcount\nblr\n"
 #endif
@@ -15,7 +20,7 @@
 #ifdef CONFIG_FTRACE_MCOUNT_USE_OBJTOOL
 #define RECORD	""
 #else
-#define RECORD	".pushsection __mcount_loc, \"a\", @progbits\n.balign 8\n.quad 1b\n.popsection\n"
+#define RECORD	".pushsection " FTRACE_CALLSITE_SECTION ", \"aw\"\n.balign 8\n.quad 1b\n.popsection\n"
 #endif
 
 asm(".macro one_site\n"

@@ -40,6 +40,16 @@ refused() {
 	is "writing '$3' to $2" "$(echo "$3" | put -a "$2")" "$1"
 }
 
+# configured OPTION
+configured() {
+	busybox zcat /proc/config.gz | grep -q "^CONFIG_$1=y"
+}
+
+# On powerpc without out-of-line stubs.
+has_veneers() {
+	[ -e /sys/module/poketrace/parameters/max_veneers ]
+}
+
 # A field of poketrace_state.
 state() {
 	sed -n "s/^$1: //p" "$T/poketrace_state"
@@ -56,6 +66,10 @@ await() {
 
 state_is() {
 	[ "$(state "$1")" = "$2" ]
+}
+
+has_no_bpf_image() {
+	! grep -q 'bpf_trampoline_[0-9]' /proc/kallsyms
 }
 
 load() {
@@ -175,6 +189,10 @@ symbol() {
 	sed -n "s/ . $1\$//p" /proc/kallsyms
 }
 
+module_symbol() {
+	sed -n "s/ . $1\t.*//p" /proc/kallsyms
+}
+
 # other_patcher site|breakpoint|restore FUNCTION: see pt_damage.
 other_patcher() {
 	site_of "$2" >"/sys/module/pt_damage/parameters/$1"
@@ -204,7 +222,7 @@ reset_tracing() {
 	echo 0 >/proc/sys/kernel/stack_tracer_enabled
 	echo 1 >/proc/sys/kernel/ftrace_enabled
 	echo 16384 >/sys/module/poketrace/parameters/max_text_kb
-	[ "$ARCH" = x86_64 ] || echo 4096 >/sys/module/poketrace/parameters/max_veneers
+	! has_veneers || echo 4096 >/sys/module/poketrace/parameters/max_veneers
 	echo 0 >"$T/events/enable"
 	for file in dynamic_events set_ftrace_filter set_ftrace_notrace set_graph_function \
 		set_graph_notrace stack_trace_filter set_ftrace_pid set_ftrace_notrace_pid error_log trace; do

@@ -1,20 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Keeps a task inside a BPF image for a while. x86 only.
+ * Keeps a task inside a BPF image for a while.
  *
  * Writing its PID to "preempt" returns once a task of higher priority has displaced it
  * on CPU 1, just before it enters RCU for a program. Reading a mapping of /proc/pt_hold
  * makes a sleepable program sleep.
  */
 #include <linux/delay.h>
-#include <linux/hrtimer.h>
 #include <linux/kallsyms.h>
 #include <linux/kthread.h>
 #include <linux/mm.h>
 #include <linux/proc_fs.h>
 #include <asm/irq_regs.h>
+#ifdef CONFIG_PPC
+#include <asm/hvcall.h>
+#endif
 
 #include "pt_target.h"
+#include "timer.h"
 
 /* Longer than BPF takes to free a program, and shorter than a real-time task may run. */
 #define HOLD_MS	700
@@ -31,7 +34,7 @@ static bool is_about_to_enter(struct pt_regs *regs)
 	if (current->pid != victim || user_mode(regs) || rcu_preempt_depth() ||
 	    current->trc_reader_nesting || preempt_count() != HARDIRQ_OFFSET)
 		return false;
-	sprint_symbol_no_offset(name, regs->ip);
+	sprint_symbol_no_offset(name, instruction_pointer(regs));
 	return str_has_prefix(name, "__bpf_prog_enter");
 }
 
@@ -48,6 +51,16 @@ static enum hrtimer_restart look_at_victim(struct hrtimer *timer)
 	return HRTIMER_RESTART;
 }
 
+/* Keeps the CPU, and costs the host nothing. */
+static void rest(void)
+{
+#ifdef CONFIG_X86
+	native_halt();
+#else
+	plpar_hcall_norets(H_CEDE);
+#endif
+}
+
 static struct task_struct *rival;
 
 static int displace(void *unused)
@@ -59,7 +72,7 @@ static int displace(void *unused)
 	wait_for_completion(&caught);
 	complete(&displaced);
 	for (end = jiffies + msecs_to_jiffies(HOLD_MS); time_before(jiffies, end);)
-		native_halt();
+		rest();
 	while (!kthread_should_stop())
 		msleep(20);
 	return 0;
@@ -105,8 +118,7 @@ static int __init pt_hold_init(void)
 {
 	static const struct proc_ops file = { .proc_mmap = map_slow_page };
 
-	hrtimer_init(&timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
-	timer.function = look_at_victim;
+	pt_timer_setup(&timer, look_at_victim);
 	return proc_create("pt_hold", 0400, NULL, &file) ? 0 : -ENOMEM;
 }
 module_init(pt_hold_init);

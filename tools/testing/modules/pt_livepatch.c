@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Patches pt_target_c(), pt_target_many() and /proc/version. */
+/* Patches pt_target_c(), pt_target_many(), /proc/version and a hook that fmod_ret can use. */
 #include <linux/livepatch.h>
 #include <linux/seq_file.h>
 
@@ -26,6 +26,11 @@ static int patched_version(struct seq_file *m, void *v)
 	return 0;
 }
 
+static int __maybe_unused refuse_nice(struct task_struct *task, int nice)
+{
+	return -EPERM;
+}
+
 static struct klp_func target_funcs[] = {
 	{ .old_name = "pt_target_c", .new_func = patched_c },
 	{ .old_name = "pt_target_many", .new_func = patched_many },
@@ -34,6 +39,9 @@ static struct klp_func target_funcs[] = {
 
 static struct klp_func kernel_funcs[] = {
 	{ .old_name = "version_proc_show", .new_func = patched_version },
+#ifdef CONFIG_SECURITY
+	{ .old_name = "security_task_setnice", .new_func = refuse_nice },
+#endif
 	{}
 };
 

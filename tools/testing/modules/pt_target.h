@@ -17,6 +17,7 @@ long pt_target_many(long a, long b, long c, long d, long e, long f, long g, long
 /* The direct trampolines of pt_direct. */
 void pt_first(void);
 void pt_second(void);
+void pt_jumped(void);
 
 /* Written in assembly, in pt_real_mode. */
 unsigned long pt_detour(unsigned long argument, void *function, void *body);

@@ -36,6 +36,7 @@ void race_sleep_until_told(void);
 
 int race_churn(int cycles);
 int race_sleeper(int unused);
+int race_runner(int unused);
 int race_asleep(int unused);
 int race_preempted(int unused);
 int race_interrupts(int cycles);

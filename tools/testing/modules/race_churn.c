@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One ops counts exactly while others come and go on its site. */
 #include <linux/delay.h>
-#include <linux/hrtimer.h>
 #include <linux/prandom.h>
 
 #include "race.h"
+#include "timer.h"
 
 static int come_and_go(int cycles)
 {
@@ -93,8 +93,7 @@ int race_interrupts(int cycles)
 
 	atomic_long_set(&interrupt_calls, 0);
 	atomic_long_set(&idle_calls, 0);
-	hrtimer_init(&timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
-	timer.function = call_from_interrupt;
+	pt_timer_setup(&timer, call_from_interrupt);
 	smp_call_function_single(cpumask_last(cpu_online_mask), start_timer, &timer, true);
 
 	while (!err && (cycles-- > 0 || !atomic_long_read(&idle_calls))) {

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Detaching while a task is somewhere awkward. */
 #include <linux/delay.h>
-#include <linux/hrtimer.h>
 #include <asm/irq_regs.h>
 
 #include "race.h"
+#include "timer.h"
 
 /* Longer than a few rounds of the grace periods, which do not wait for a sleeper. */
 #define SLEEP_MS	1500
@@ -22,10 +22,9 @@ static long call_and_rest(long value)
 	return 0;
 }
 
-/* Detaches the ops whose callback sleeps. */
-int race_sleeper(int unused)
+static int detach_when_inside(void (*dwell)(struct tracer *))
 {
-	struct tracer *tracer = race_attach(pt_target_a, 0, sleep_once);
+	struct tracer *tracer = race_attach(pt_target_a, 0, dwell);
 	struct caller caller = {};
 	int err = pt_expect(tracer) ?: race_start_caller(&caller, call_and_rest, -1);
 
@@ -34,6 +33,24 @@ int race_sleeper(int unused)
 	err = err ?: race_detach(tracer);
 	race_stop_caller(&caller);
 	return err;
+}
+
+/* Detaches the ops whose callback sleeps. */
+int race_sleeper(int unused)
+{
+	return detach_when_inside(sleep_once);
+}
+
+static notrace void run_without_a_break(struct tracer *tracer)
+{
+	guard(preempt_notrace)();
+	mdelay(100);
+}
+
+/* Detaches the ops whose callback runs on another CPU, and is never switched out. */
+int race_runner(int unused)
+{
+	return detach_when_inside(run_without_a_break);
 }
 
 static bool asleep;
@@ -156,8 +173,7 @@ int race_preempted(int unused)
 	memset(&hunt, 0, sizeof(hunt));
 	init_completion(&hunt.caught);
 	init_completion(&hunt.done);
-	hrtimer_init(&hunt.timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
-	hunt.timer.function = look_at_victim;
+	pt_timer_setup(&hunt.timer, look_at_victim);
 	err = race_start_caller(&hunt.victim, pt_target_a, 0);
 	if (err)
 		return err;

@@ -7,8 +7,15 @@
 
 static bool in_handler;
 
+/* A pt_regs or an ftrace_regs, by the version of Linux. */
+#ifdef CONFIG_HAVE_FTRACE_GRAPH_FUNC
+#define probe_regs ftrace_regs
+#else
+#define probe_regs pt_regs
+#endif
+
 static void linger(struct fprobe *probe, unsigned long ip, unsigned long ret_ip,
-		   struct pt_regs *regs, void *data)
+		   struct probe_regs *regs, void *data)
 {
 	WRITE_ONCE(in_handler, true);
 	mdelay(100);

@@ -104,7 +104,7 @@ static int run_scenario(const char *text, const struct kernel_param *param)
 		const char *name;
 		int (*run)(int number);
 	} scenarios[] = {
-		{ "churn", race_churn }, { "sleeper", race_sleeper },
+		{ "churn", race_churn }, { "sleeper", race_sleeper }, { "runner", race_runner },
 		{ "preempted", race_preempted }, { "interrupts", race_interrupts },
 		{ "spinner", race_spinner }, { "reuse", race_reuse },
 		{ "crowd", race_crowd }, { "spread", race_spread }, { "asleep", race_asleep },

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Calls from NMIs, which strike the CPU that patches. x86 only. */
 #include <linux/delay.h>
-#include <linux/hrtimer.h>
 #include <linux/nmi.h>
 #include <asm/apic.h>
 
 #include "race.h"
+#include "timer.h"
 
 static atomic_long_t calls;
 static struct hrtimer timer;
@@ -32,8 +32,7 @@ static void start_timer(void *unused)
 
 static int start_nmis(void)
 {
-	hrtimer_init(&timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
-	timer.function = send_nmi;
+	pt_timer_setup(&timer, send_nmi);
 	return register_nmi_handler(NMI_LOCAL, on_nmi, 0, "pt_race") ?:
 	       smp_call_function_single(1, start_timer, NULL, true);
 }

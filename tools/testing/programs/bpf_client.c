@@ -3,36 +3,21 @@
  * BPF programs that count their calls, loaded through libbpf.
  *
  * bpf_client count KIND FUNCTION COMMAND: prints the calls seen while COMMAND runs.
- *	KIND is fentry, fexit, multi with a list of functions and commas, or glob.
+ *	KIND is fentry, fexit, fmod_ret, multi with a list of functions and commas, or glob.
  * bpf_client time KIND N: times attaching to, and detaching from, the first N
  *	usable functions named on standard input.
+ * bpf_client refuse FUNCTION COMMAND: has FUNCTION return -EDOM while COMMAND runs.
+ * bpf_client cost: times what an fexit program adds to a call.
  */
 #include <fnmatch.h>
+#include <sys/prctl.h>
 
 #include "bpf_load.h"
 
-#define MAX_FUNCTIONS 5000
+#define MAX_FUNCTIONS	5000
+#define TIMED_CALLS	2000
 
 static int counter;
-
-/* Without a @function, for kprobe.multi. */
-static int load_counter(enum bpf_attach_type attach, const char *function)
-{
-	const struct bpf_insn code[] = {
-		/* r1 = &counter[0] */
-		{ BPF_LD | BPF_DW | BPF_IMM, BPF_REG_1, BPF_PSEUDO_MAP_VALUE, 0, counter },
-		{},
-		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0, 0, 0, 1 },
-		{ BPF_STX | BPF_DW | BPF_ATOMIC, BPF_REG_1, BPF_REG_0, 0, BPF_ADD },
-		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0, 0, 0, 0 },
-		{ BPF_JMP | BPF_EXIT, 0, 0, 0, 0 },
-	};
-	LIBBPF_OPTS(bpf_prog_load_opts, opts, .expected_attach_type = attach);
-	size_t nr = sizeof(code) / sizeof(*code);
-
-	return function ? load_for(attach, function, 0, code, nr) :
-			  bpf_prog_load(BPF_PROG_TYPE_KPROBE, "counter", "GPL", code, nr, &opts);
-}
 
 static int attach_multi(int program, const char **functions, int nr)
 {
@@ -60,15 +45,22 @@ static int attach_glob(int program, const char *glob)
 
 static int load_multi(void)
 {
-	return must(load_counter(BPF_TRACE_KPROBE_MULTI, NULL));
+	return must(load_counter(counter, BPF_TRACE_KPROBE_MULTI, 0));
+}
+
+static int attach_one(const char *kind, const char *function)
+{
+	enum bpf_attach_type attach = !strcmp(kind, "fexit") ? BPF_TRACE_FEXIT :
+				      !strcmp(kind, "fmod_ret") ? BPF_MODIFY_RETURN : BPF_TRACE_FENTRY;
+	int program = must(load_counter(counter, attach, function_id(function)));
+
+	return must(bpf_link_create(program, 0, attach, NULL));
 }
 
 static void count(const char *kind, char *list, const char *command)
 {
-	enum bpf_attach_type attach = strcmp(kind, "fexit") ? BPF_TRACE_FENTRY : BPF_TRACE_FEXIT;
 	const char *functions[8];
-	int key = 0, nr = 0, link;
-	long calls;
+	int nr = 0, link;
 
 	while (list && nr < 8)
 		functions[nr++] = strsep(&list, ",");
@@ -77,11 +69,52 @@ static void count(const char *kind, char *list, const char *command)
 	else if (!strcmp(kind, "glob"))
 		link = attach_glob(load_multi(), *functions);
 	else
-		link = must(bpf_link_create(must(load_counter(attach, *functions)), 0, attach, NULL));
+		link = attach_one(kind, *functions);
 	expect("the command", system(command), 0);
 	close(link);
-	must(bpf_map_lookup_elem(counter, &key, &calls));
-	printf("%ld\n", calls);
+	printf("%ld\n", read_counter(counter));
+}
+
+static void refuse(const char *function, const char *command)
+{
+	const struct bpf_insn code[] = {
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_2, 0, 0, -EDOM },
+		{ BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_override_return },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0, 0, 0, 0 },
+		{ BPF_JMP | BPF_EXIT, 0, 0, 0, 0 },
+	};
+	LIBBPF_OPTS(bpf_prog_load_opts, opts, .expected_attach_type = BPF_TRACE_KPROBE_MULTI);
+	int link = attach_multi(must(bpf_prog_load(BPF_PROG_TYPE_KPROBE, "refuse", "GPL", code,
+						   sizeof(code) / sizeof(*code), &opts)), &function, 1);
+
+	expect("the command", system(command), 0);
+	close(link);
+}
+
+/* The best of a few runs, so that no tick counts. */
+static uint64_t time_call(void)
+{
+	uint64_t best = UINT64_MAX;
+
+	for (int run = 0; run < 5; run++) {
+		uint64_t start = now_ns(), took;
+
+		for (int i = 0; i < TIMED_CALLS; i++)
+			prctl(PR_GET_DUMPABLE);
+		took = now_ns() - start;
+		best = took < best ? took : best;
+	}
+	return best;
+}
+
+static void time_fexit(void)
+{
+	uint64_t untraced = time_call(), traced;
+
+	attach_one("fexit", PRCTL);
+	traced = time_call();
+	expect("calls", read_counter(counter), 5 * TIMED_CALLS);
+	printf("figure fexit_call %lu\n", (traced - untraced + TIMED_CALLS / 2) / TIMED_CALLS);
 }
 
 static void time_links(bool multi, int wanted)
@@ -94,7 +127,7 @@ static void time_links(bool multi, int wanted)
 
 	while (nr < wanted && nr < MAX_FUNCTIONS && scanf("%511s", name) == 1) {
 		functions[nr] = strdup(name);
-		programs[nr] = multi ? 0 : load_counter(BPF_TRACE_FENTRY, name);
+		programs[nr] = multi ? 0 : load_counter(counter, BPF_TRACE_FENTRY, function_id(name));
 		nr += programs[nr] >= 0;
 	}
 	expect("usable functions", nr, wanted);
@@ -116,13 +149,16 @@ static void time_links(bool multi, int wanted)
 
 int main(int argc, char **argv)
 {
-	counter = must(bpf_map_create(BPF_MAP_TYPE_ARRAY, "calls", sizeof(int), sizeof(long), 1,
-				      NULL));
+	counter = create_counter();
 	if (argc == 5 && !strcmp(argv[1], "count"))
 		count(argv[2], argv[3], argv[4]);
 	else if (argc == 4 && !strcmp(argv[1], "time"))
 		time_links(!strcmp(argv[2], "multi"), atoi(argv[3]));
+	else if (argc == 4 && !strcmp(argv[1], "refuse"))
+		refuse(argv[2], argv[3]);
+	else if (argc == 2 && !strcmp(argv[1], "cost"))
+		time_fexit();
 	else
-		errx(2, "usage: bpf_client count KIND FUNCTION COMMAND | time KIND N");
+		errx(2, "usage: see bpf_client.c");
 	return 0;
 }

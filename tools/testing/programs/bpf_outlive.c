@@ -15,7 +15,6 @@
 #include "bpf_load.h"
 
 #define HOLD	"/sys/module/pt_hold/parameters/"
-#define SYSCALL	"__x64_sys_prctl"
 #define HOOK	"bpf_lsm_task_prctl"
 
 static const struct kind {
@@ -24,12 +23,12 @@ static const struct kind {
 	const char *function;
 	unsigned int flags;
 } kinds[] = {
-	{ "fentry", BPF_TRACE_FENTRY, SYSCALL, 0 },
-	{ "fexit", BPF_TRACE_FEXIT, SYSCALL, 0 },
-	{ "fmod_ret", BPF_MODIFY_RETURN, SYSCALL, 0 },
+	{ "fentry", BPF_TRACE_FENTRY, PRCTL, 0 },
+	{ "fexit", BPF_TRACE_FEXIT, PRCTL, 0 },
+	{ "fmod_ret", BPF_MODIFY_RETURN, PRCTL, 0 },
 	{ "lsm", BPF_LSM_MAC, HOOK, 0 },
-	{ "sleepable fentry", BPF_TRACE_FENTRY, SYSCALL, BPF_F_SLEEPABLE },
-	{ "sleepable fexit", BPF_TRACE_FEXIT, SYSCALL, BPF_F_SLEEPABLE },
+	{ "sleepable fentry", BPF_TRACE_FENTRY, PRCTL, BPF_F_SLEEPABLE },
+	{ "sleepable fexit", BPF_TRACE_FEXIT, PRCTL, BPF_F_SLEEPABLE },
 	{ "sleepable lsm", BPF_LSM_MAC, HOOK, BPF_F_SLEEPABLE },
 };
 
@@ -51,7 +50,8 @@ static int attach(const struct kind *kind, const void *page)
 		{ BPF_JMP | BPF_EXIT, 0, 0, 0, 0 },
 	};
 	int all = sizeof(code) / sizeof(*code), nr = page ? all : 2;
-	int program = must(load_for(kind->attach, kind->function, kind->flags, code + all - nr, nr));
+	int program = must(load_for(kind->attach, function_id(kind->function), kind->flags,
+				    code + all - nr, nr));
 	int link = must(bpf_link_create(program, 0, kind->attach, NULL));
 
 	close(program);
@@ -157,9 +157,7 @@ int main(int argc, char **argv)
 		detach_asleep(1);
 		detach_asleep(3);
 	} else if (argc == 3 && !strcmp(argv[1], "loop")) {
-		int program = must(load_for(BPF_TRACE_FENTRY, SYSCALL, 0, (const struct bpf_insn[]) {
-			{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0, 0, 0, 0 },
-			{ BPF_JMP | BPF_EXIT, 0, 0, 0, 0 } }, 2));
+		int program = must(load_counter(create_counter(), BPF_TRACE_FENTRY, function_id(PRCTL)));
 
 		for (int i = atoi(argv[2]); i; i--)
 			close(must(bpf_link_create(program, 0, BPF_TRACE_FENTRY, NULL)));

@@ -58,14 +58,39 @@ const struct symbol *symbol_at(uint64_t addr)
 	return &symbols[i];
 }
 
+#ifdef __x86_64__
+
 uint64_t call_target(uint64_t addr, const uint8_t *insn)
 {
-	int32_t word;
+	int32_t offset;
 
-	memcpy(&word, insn + SITE_BYTES - sizeof(word), sizeof(word));
-#ifdef __x86_64__
-	return insn[0] == 0xe8 ? addr + SITE_BYTES + word : 0;
-#else
-	return (word & 0xfc000003) == 0x48000001 ? addr + ((int32_t)((word & ~3U) << 6) >> 6) : 0;
-#endif
+	memcpy(&offset, insn + 1, sizeof(offset));
+	return insn[0] == 0xe8 ? addr + SITE_BYTES + offset : 0;
 }
+
+uint64_t branch_target(uint64_t addr, const uint8_t *insn)
+{
+	return 0;
+}
+
+#else
+
+static uint64_t target_if(uint32_t opcode, uint64_t addr, const uint8_t *insn)
+{
+	uint32_t word;
+
+	memcpy(&word, insn, sizeof(word));
+	return (word & 0xfc000003) == opcode ? addr + ((int32_t)((word & ~3U) << 6) >> 6) : 0;
+}
+
+uint64_t call_target(uint64_t addr, const uint8_t *insn)
+{
+	return target_if(0x48000001, addr, insn);
+}
+
+uint64_t branch_target(uint64_t addr, const uint8_t *insn)
+{
+	return target_if(0x48000000, addr, insn);
+}
+
+#endif

@@ -27,5 +27,7 @@ const struct symbol *symbol_at(uint64_t addr);
 #define SITE_BYTES 4
 #endif
 uint64_t call_target(uint64_t addr, const uint8_t *insn);
+/* The same for powerpc's plain branch, by which a site enters its out-of-line stub. */
+uint64_t branch_target(uint64_t addr, const uint8_t *insn);
 
 #endif /* _POKETRACE_TEST_SYMBOLS_H */

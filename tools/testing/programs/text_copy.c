@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A copy of kernel text that only perf's records change. */
 #include <search.h>
+#include <stddef.h>
 
 #include "kcore.h"
 #include "symbols.h"
@@ -9,6 +10,14 @@
 #define POWERPC_B_SELF		0x48000000
 #define POWERPC_BL_SELF		0x48000001
 #define POWERPC_RESTORE_TOC	0xe8410018
+#define POWERPC_MFLR_R0		0x7c0802a6
+
+/* A site's out-of-line stub on powerpc. */
+struct stub {
+	uint64_t resume;
+	uint64_t target;
+	uint32_t insn[4];
+};
 
 enum kind {
 	/* Copied at the start. */
@@ -26,7 +35,7 @@ struct region {
 	enum kind kind;
 	uint8_t *bytes;
 	uint8_t *final;
-	/* An INSTRUCTION that has turned from a call into a NOP. */
+	/* An INSTRUCTION that has turned from a call into a NOP, or back. */
 	bool is_site;
 };
 
@@ -149,6 +158,39 @@ static bool is_relocation(const struct record *record)
 	return !old || old == POWERPC_B_SELF || old == POWERPC_BL_SELF || new == POWERPC_RESTORE_TOC;
 }
 
+/* A patchable entry starts as a NOP, so the loader records only its stub or the word before. */
+static uint64_t site_prepared_by(const struct record *record)
+{
+	struct stub stub = {};
+
+	if (record->new_len == sizeof(stub)) {
+		memcpy(&stub, record->new_bytes, sizeof(stub));
+		return stub.insn[0] == POWERPC_MFLR_R0 ? stub.resume - SITE_BYTES : 0;
+	}
+	memcpy(stub.insn, record->new_bytes, sizeof(*stub.insn));
+	return record->new_len == sizeof(*stub.insn) && stub.insn[0] == POWERPC_MFLR_R0 ?
+	       record->addr + SITE_BYTES : 0;
+}
+
+/* What an earlier module had there. */
+static void forget_instruction(uint64_t addr)
+{
+	struct region *region = find_region(addr, 1);
+
+	if (region && region->kind == INSTRUCTION)
+		tdelete(region, &regions, by_range);
+}
+
+/* The stub, in a module loaded later, that the site in @region branches to. */
+static struct region *stub_of(const struct region *region)
+{
+	uint64_t target = region->len == SITE_BYTES ? branch_target(region->start, region->bytes) : 0;
+	struct region *stub = target ? find_region(target, 1) : NULL;
+
+	return stub && stub->len == sizeof(struct stub) && stub->bytes &&
+	       ((struct stub *)stub->bytes)->resume == region->start + SITE_BYTES ? stub : NULL;
+}
+
 /* Memory is new if a module's loader is at work in it: it relocates, and makes sites NOPs. */
 static bool starts_afresh(const struct region *region, const struct record *record)
 {
@@ -156,9 +198,12 @@ static bool starts_afresh(const struct region *region, const struct record *reco
 		return true;
 	if (region->kind != INSTRUCTION)
 		return false;
+	if (region->len == sizeof(struct stub) && record->old_len == sizeof(uint64_t) &&
+	    record->addr == region->start + offsetof(struct stub, target))
+		return false;
 	if (region->start != record->addr || region->len != record->old_len)
 		return true;
-	if (record->old_len != SITE_BYTES || is_relocation(record))
+	if (record->old_len != SITE_BYTES || is_relocation(record) || site_prepared_by(record))
 		return true;
 	return call_target(record->addr, record->old_bytes) &&
 	       !call_target(record->addr, region->bytes);
@@ -177,6 +222,7 @@ void apply_record(const struct record *record, bool copy_may_have_it)
 		return apply_birth_or_death(region, record);
 
 	if (starts_afresh(region, record)) {
+		forget_instruction(site_prepared_by(record));
 		region = add_region(record->addr, record->old_len, INSTRUCTION);
 		region->bytes = memcpy(grown(NULL, region->len), record->old_bytes, region->len);
 	}
@@ -188,8 +234,8 @@ void apply_record(const struct record *record, bool copy_may_have_it)
 	if (!(copy_may_have_it && region->kind == TEXT) &&
 	    memcmp(copy, record->old_bytes, record->old_len))
 		complain("old bytes differ", record->addr);
-	region->is_site |= record->old_len == SITE_BYTES && call_target(record->addr, copy) &&
-			   !call_target(record->addr, record->new_bytes);
+	region->is_site |= record->old_len == SITE_BYTES &&
+			   !call_target(record->addr, copy) != !call_target(record->addr, record->new_bytes);
 	memcpy(copy, record->new_bytes, record->new_len);
 }
 
@@ -208,24 +254,33 @@ void read_final_text(void)
 	twalk(regions, read_final);
 }
 
-static void compare_region(const void *node, VISIT visit, int depth)
+static void compare_bytes(const struct region *region)
 {
-	struct region *region = *(struct region **)node;
-
-	if ((visit != postorder && visit != leaf) || region->kind == FOREIGN)
-		return;
-	if (!region->bytes)
-		return complain("a trampoline has no bytes", region->start);
-	/* Its module may have gone, but then each site was a NOP again. */
-	if (region->kind == INSTRUCTION &&
-	    (!region->is_site || !call_target(region->start, region->bytes)))
-		return;
 	if (!memcmp(region->bytes, region->final, region->len))
 		return;
 	for (size_t i = 0; i < region->len; i++) {
 		if (region->bytes[i] != region->final[i])
 			complain("memory differs", region->start + i);
 	}
+}
+
+static void compare_region(const void *node, VISIT visit, int depth)
+{
+	struct region *region = *(struct region **)node, *stub;
+
+	if ((visit != postorder && visit != leaf) || region->kind == FOREIGN)
+		return;
+	if (!region->bytes)
+		return complain("a trampoline has no bytes", region->start);
+	if (region->kind != INSTRUCTION)
+		return compare_bytes(region);
+
+	/* Its module may have gone, but then each site was a NOP again. */
+	stub = stub_of(region);
+	if (stub)
+		compare_bytes(stub);
+	if (stub || (region->is_site && call_target(region->start, region->bytes)))
+		compare_bytes(region);
 }
 
 void compare_text(void)

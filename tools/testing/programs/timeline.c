@@ -79,9 +79,25 @@ static bool in_trampoline(uint64_t addr)
 	return addr - trampoline.start < trampoline.code.len;
 }
 
+/* On powerpc, one of these lies between a site and its trampoline. */
+static bool is_on_the_way(uint64_t addr)
+{
+	const char *name = symbol_at(addr)->name;
+
+	return strstr(name, "veneers") || strstr(name, "ool_stub");
+}
+
+/* A branch to a stub counts as a call. */
+static uint64_t target_of(uint64_t addr, const uint8_t *insn)
+{
+	uint64_t stub = branch_target(addr, insn);
+
+	return stub && is_on_the_way(stub) ? stub : call_target(addr, insn);
+}
+
 static const char *callee(uint64_t addr, const uint8_t *insn)
 {
-	uint64_t target = call_target(addr, insn);
+	uint64_t target = target_of(addr, insn);
 
 #ifdef __powerpc64__
 	/* Inside a trampoline, a call leads to "ld r12,literal(r12)", or to "blr" once closed. */
@@ -115,8 +131,8 @@ static void print_poke(uint64_t addr, const struct bytes *old, const struct byte
 		memcpy(trampoline.code.at + (addr - trampoline.start), new->at, new->len);
 	} else if (new->len > SITE_BYTES) {
 		printf("%s: %u bytes\n", place, new->len);
-	} else if (call_target(addr, new->at)) {
-		printf("%s: %s -> CALL %s\n", place, call_target(addr, old->at) ? "CALL" : "NOP",
+	} else if (target_of(addr, new->at)) {
+		printf("%s: %s -> CALL %s\n", place, target_of(addr, old->at) ? "CALL" : "NOP",
 		       callee(addr, new->at));
 	} else {
 		printf("%s: CALL -> NOP\n", place);
@@ -126,13 +142,12 @@ static void print_poke(uint64_t addr, const struct bytes *old, const struct byte
 /* Tracers also switch jump labels and static calls, which are not this story. */
 static bool concerns_trampoline(uint64_t addr, const struct bytes *old, const struct bytes *new)
 {
-	const struct bytes *site = call_target(addr, old->at) ? old : new;
+	const struct bytes *site = target_of(addr, old->at) ? old : new;
+	uint64_t target = site->len == SITE_BYTES ? target_of(addr, site->at) : 0;
 
-	if (!old->len || in_trampoline(addr) || strstr(symbol_at(addr)->name, "veneers"))
+	if (!old->len || in_trampoline(addr) || is_on_the_way(addr))
 		return true;
-	return site->len == SITE_BYTES && call_target(addr, site->at) &&
-	       (!strcmp(callee(addr, site->at), "trampoline") ||
-		strstr(callee(addr, site->at), "veneers"));
+	return target && (in_trampoline(target) || is_on_the_way(target));
 }
 
 int main(int argc, char **argv)

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # Trampolines under page table isolation, return thunks and call depth tracking.
+# Linux 7.3 tracks call depth only on Intel processors.
 # arch: x86
 # boot: pti=on spectre_v2=retpoline retbleed=stuff,force
+# qemu: -global x86_64-cpu.vendor=GenuineIntel
 dmesg >log
 has log 'page tables isolation: enabled'
 has log 'Spectre V2 : Mitigation: Retpolines'

@@ -5,7 +5,7 @@ load_race_with_sites
 load pt_ops
 await state_is pending_frees 0
 many=9000
-[ "$ARCH" = x86_64 ] || many=4000
+! has_veneers || many=4000
 race_in_background each $many
 ops "new 0" "filter 0 pt_target_a" "register 0"
 listen backlog $((many + 1)) "echo unregister 0 >$OPS"

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # A loop of BPF detaches holds only so many images, also while Tasks RCU is stalled.
-# arch: x86
+# needs: DYNAMIC_FTRACE_WITH_DIRECT_CALLS !HAVE_SINGLE_FTRACE_DIRECT_OPS
 # qemu: -smp 1
 # variants:
 # full: base

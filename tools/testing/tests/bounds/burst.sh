@@ -8,7 +8,7 @@ stall 1000
 race burst 3000
 cap=2048
 # A small module has fewer veneers than that.
-[ "$ARCH" = x86_64 ] || cap=128
+! has_veneers || cap=128
 is "pending frees" "$(state pending_frees)" $cap
 ops "new 0" "filter 0 pt_target_a" "register 0"
 is "past the cap" "$(state sites_on_dispatcher)" 1

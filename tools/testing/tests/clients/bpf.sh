@@ -1,32 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0
-# libbpf's fentry, fexit and kprobe.multi count exactly, also on a patched function.
-# arch: x86
-patch=/sys/kernel/livepatch/pt_livepatch
-patch_on="insmod /opt/modules/pt_livepatch.ko
-	until grep -qx 0 $patch/transition; do sleep 0.1; done"
-patch_off="echo 0 >$patch/enabled
-	until rmmod pt_livepatch 2>/dev/null; do sleep 0.1; done"
-read_version='read -r line </proc/version'
-
+# libbpf's fentry, fexit and fmod_ret count exactly: alone, in a chain and on the dispatcher.
+# needs: DYNAMIC_FTRACE_WITH_DIRECT_CALLS
 programs() {
-	is fentry "$(bpf_client count fentry read_zero 'reads 11')" 11
-	is "fexit around fentry" \
+	is "fentry $1" "$(bpf_client count fentry read_zero 'reads 11')" 11
+	is "fexit around fentry $1" \
 		"$(bpf_client count fexit read_zero "bpf_client count fentry read_zero 'reads 12'" | xargs)" \
 		"12 12"
-	is multi "$(bpf_client count multi read_zero,write_null 'reads 13; echo >/dev/null')" 14
-	is "multi, by an alias and in a module" "$(bpf_client count multi pt_target_a,__x64_sys_sync \
-		'sync; echo a 2 >/sys/module/pt_target/parameters/call')" 3
-	is "multi by glob, with addresses hidden" "$(echo 2 >/proc/sys/kernel/kptr_restrict
-		bpf_client count glob 'read_zer?' 'reads 15'
-		echo 0 >/proc/sys/kernel/kptr_restrict)" 15
-
-	is "BPF first" "$(bpf_client count fexit version_proc_show \
-		"$patch_on; cat /proc/version; $patch_off; grep -c Linux /proc/version" | xargs)" \
-		"patched 1 2"
-	sh -c "$patch_on"
-	is "the patch first" "$(bpf_client count fexit version_proc_show \
-		"cat /proc/version; $patch_off; $read_version" | xargs)" "patched 2"
+	is "fmod_ret $1" "$(bpf_client count fmod_ret security_task_setnice 'busybox renice 0 $$')" 1
 }
 
-load pt_target
-replayed programs
+on_each_route() {
+	programs alone
+	ops "new 0" "filter 0 read_zero" "filter 0 security_task_setnice" "register 0"
+	programs "in a chain"
+	echo 0 >/sys/module/poketrace/parameters/max_text_kb
+	programs "on the dispatcher"
+	echo 16384 >/sys/module/poketrace/parameters/max_text_kb
+	is "the ops beside them" "$(hits 0)" 48
+	ops "free 0"
+}
+
+load_ops
+replayed on_each_route

@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 # Debian's bpftrace counts exactly.
-# arch: x86
-bpftrace -c '/opt/bin/reads 16' -e 'kfunc:read_zero { @entry = count(); }
-	kretfunc:read_zero { @exit = count(); } kprobe:read_zero { @probe = count(); }' >log
-for map in entry exit probe; do
+script='kprobe:read_zero { @probe = count(); } kretprobe:read_zero { @return = count(); }'
+maps='probe return'
+if configured DYNAMIC_FTRACE_WITH_DIRECT_CALLS; then
+	script="$script kfunc:read_zero { @entry = count(); } kretfunc:read_zero { @exit = count(); }"
+	maps="$maps entry exit"
+fi
+bpftrace -c '/opt/bin/reads 16' -e "$script" >log
+for map in $maps; do
 	has log "^@$map: 16\$"
 done

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Direct calls: single, multi, modified, beside other ops, and on the dispatcher.
 # needs: DYNAMIC_FTRACE_WITH_DIRECT_CALLS
+# variants: base lockdep
 # full: plain
 direct=/sys/module/pt_direct/parameters
 counted() {
@@ -37,6 +38,13 @@ calls_directly() {
 	ops "free 0" "free 1"
 	echo detach >$direct/command
 	is detached "$(counted)" "0 0 1"
+
+	echo sharing >$direct/command
+	ops "new 2 ipmodify" "filter 2 pt_target_[ab]" "register 2"
+	is "sharing both sites" "$(counted) $(hits 2)" "0 11 1 11"
+	ops "free 2"
+	is "no longer sharing" "$(counted)" "11 0 1"
+	echo detach >$direct/command
 }
 
 load_ops

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # The graph tracer: its sets, its depth limit, return values, and several users.
-# full: plain
+# full: plain othergcc
 graph() {
 	: >"$T/trace"
 	calls outer 1
@@ -25,7 +25,7 @@ users() {
 	if [ -e "$T/options/funcgraph-retval" ]; then
 		echo 1 >"$T/options/funcgraph-retval"
 		calls c 8
-		has "$T/trace" 'pt_target_c.*= 0x8 '
+		has "$T/trace" 'pt_target_c.*= ?0x8 '
 		echo 0 >"$T/options/funcgraph-retval"
 	fi
 

@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The profiler charges a function for its callees only with graph-time.
+# Linux 7.3's tracing core never passes that option on, to either engine.
+# linux: 6.12
 which_are_slow() {
 	echo "$1" >"$T/options/graph-time"
 	echo 1 >"$T/function_profile_enabled"

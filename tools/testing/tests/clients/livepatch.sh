@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # A live patch redirects calls, with stack arguments, beside a tracer.
 # needs: LIVEPATCH
-# full: plain debug
+# full: plain debug othergcc
 patch=/sys/kernel/livepatch/pt_livepatch
 gain() {
 	calls "$1" 1

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # kprobes, kretprobes and fprobes on one function, beside the graph tracer.
-# full: plain
+# full: plain othergcc
 probes() {
 	# shellcheck disable=SC2016
 	printf '%s\n' 'p:k/entry pt_target_a value=$arg1:u64' 'r:k/exit pt_target_a result=$retval:u64' \
@@ -13,7 +13,7 @@ probes() {
 	for event in entry exit fentry fexit; do
 		is $event "$(count "$T/trace" " $event: ")" 5
 	done
-	is "the graph" "$(count "$T/trace" 'pt_target_a.*\(\) \{')" 5
+	is "the graph" "$(count "$T/trace" 'pt_target_a.*\(\)( \{|;)')" 5
 	has "$T/trace" 'value=4'
 	has "$T/trace" 'result=5'
 	echo 0 >"$T/events/enable"

@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # pstore's function recorder borrows the global filter, and its records come back.
-# arch: x86
-# boot: memmap=1M$0x30000000
+# boot: reserve_mem=1M:64K:records pstore.backend=ramoops
 ramoops() {
-	load ramoops mem_address=0x30000000 mem_size=0x100000 ftrace_size=0x20000
+	load ramoops mem_name=records ftrace_size=0x20000
 }
 
 load reed_solomon

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # An IPMODIFY ops that comes to an fexit program's function by a filter edit is not bypassed.
-# arch: x86
+# needs: DYNAMIC_FTRACE_WITH_DIRECT_CALLS
 load_ops
 ops "new 0 ipmodify,skip" "filter 0 pt_target_a" "register 0"
 lines='grep -c Linux /proc/version'

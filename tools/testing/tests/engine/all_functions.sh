@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # An ops on every function: every site is patched, counts stay exact, and so does replay.
-# full: plain
+# full: plain othergcc
 everything() {
 	ops "new 0" "register 0" "new 1" "filter 1 read_zero" "register 1"
 	is "patched sites" "$(state sites_on_trampolines)" "$(state sites)"

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # A filter by either entry address, and probes by name, fire once for each call.
 # arch: powerpc
+# full: othergcc
 load_ops
-global=$(sed -n 's/ . pt_target_a\t.*//p' /proc/kallsyms)
+global=$(module_symbol pt_target_a)
 for offset in 0 8; do
 	address=$(printf '%s%08x' "${global%????????}" $((0x${global#????????} + offset)))
 	ops "new 0" "add 0 $address" "register 0"

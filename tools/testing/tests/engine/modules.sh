@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # Sites follow modules as they load, fail to load and unload.
-# full: debug
+# full: debug othergcc
 come_and_go() {
 	echo ':mod:pt_late' >"$T/set_ftrace_filter"
 	is "a waiting pattern" "$(cat "$T/set_ftrace_filter")" '*:mod:pt_late'

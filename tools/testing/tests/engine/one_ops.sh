@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # One ops counts exactly, through either entry point, and leaves nothing behind.
-# full: plain debug
+# full: plain debug othergcc
 load_ops
 ops "new 0" "filter 0 pt_target_a"
 calls a 5
@@ -28,5 +28,5 @@ is "a changed callback" "$(hits 0)" 20
 ops "free 0"
 await state_is pending_frees 0
 is "trampolines" "$(state trampolines)" 0
-is "dyn_ftrace_total_info" "$(cut -d ' ' -f 1 "$T/dyn_ftrace_total_info")" \
+is "dyn_ftrace_total_info" "$(sed 's/ .*//; q' "$T/dyn_ftrace_total_info")" \
 	"$(wc -l <"$T/available_filter_functions")"

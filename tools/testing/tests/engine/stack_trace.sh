@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # A stack trace from a callback is whole through a trampoline, a chain and the dispatcher.
-# full: plain
+# full: plain othergcc
 check() {
 	calls outer 1
 	has /sys/module/pt_ops/parameters/stack \

@@ -11,6 +11,7 @@ echo nop >"$T/current_tracer"
 perf record --quiet --no-buildid --no-bpf-event --synth=no -e ftrace:function -g --kernel-callchains \
 	--filter 'ip == read_zero || ip == perf_*' reads 20
 perf script --kallsyms /proc/kallsyms -F trace,ip,sym >samples 2>/dev/null
-is "samples" "$(count samples ' read_zero <-- ')" 20
-is "call chains" "$(awk -v RS= '/ read_zero <-- / && / ksys_read\n/ { n++ } END { print n }' samples)" 20
-has samples ' perf_[a-z_]+ <-- '
+# A newer perf leaves the parent out.
+is "samples" "$(count samples '^ *read_zero( <-- |$)')" 20
+is "call chains" "$(awk -v RS= '/^ *read_zero[ \n]/ && / ksys_read\n/ { n++ } END { print n }' samples)" 20
+has samples '^ *perf_[a-z_]+( <-- |$)'

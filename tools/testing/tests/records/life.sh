@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 # Debian's perf sees each step of a trampoline's life, in order.
-# full: plain
+# full: plain othergcc
 /opt/guest/record-life
 cat timeline
 is "traced calls" "$(count trace 'read_zero <-')" 2
 sed -E 's/^.* ms  //; s/ +/ /g; s/ at [0-9a-f]+//; s/, [0-9]+ bytes//; s/\+0x[0-9a-f]+//' timeline |
-	grep -v '^TEXT_POKE poketrace_kernel_veneers' | sed -E 's/(NOP -> CALL) .*/\1/' >got
+	grep -Ev '^TEXT_POKE \w*(veneers|ool_stub)' | sed -E 's/(NOP -> CALL) .*/\1/' >got
 closed=ftrace_stub
 [ "$ARCH" = x86_64 ] || closed=nothing
 cat >expected <<-END

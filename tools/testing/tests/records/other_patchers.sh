@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # Replay stays exact with tracepoints, and with kprobes of every kind.
+# full: othergcc
 probes() {
 	echo 1 >"$T/events/sched/sched_switch/enable"
 	echo 'p:site read_zero' >"$T/kprobe_events"

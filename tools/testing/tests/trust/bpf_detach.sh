@@ -1,12 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
-# A BPF program outlives a task that is preempted, or sleeps, in its image.
-# arch: x86
+# A BPF program outlives a task that is preempted in its image.
+# needs: DYNAMIC_FTRACE_WITH_DIRECT_CALLS
 load pt_hold
 bpf_outlive preempted >log
 is "kinds of detach" "$(wc -l <log)" 14
-bpf_outlive asleep
-
-images_are_gone() {
-	! grep -q 'bpf_trampoline_[0-9]' /proc/kallsyms
-}
-await images_are_gone
+await has_no_bpf_image

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # A direct call that another patcher covers is taken off its target, or the caller is told.
-# needs: DYNAMIC_FTRACE_WITH_DIRECT_CALLS
+# arch: x86
 direct=/sys/module/pt_direct/parameters
 counted() {
 	calls a 1

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # Without executable memory, or veneers, calls go through the dispatcher and come back.
-# full: plain
+# full: plain othergcc
 load_ops
 for limit in /sys/module/poketrace/parameters/*; do
 	await state_is pending_frees 0

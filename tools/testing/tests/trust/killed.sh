@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # After ftrace_kill(), nothing new is accepted, and what is registered can still leave.
+# With out-of-line stubs the linker drops that function, since nothing here calls it.
+# needs: !PPC_FTRACE_OUT_OF_LINE
 # boot: test=killed
 load_ops
 ops "new 0" "filter 0 pt_target_a" "register 0" "new 1" "filter 1 pt_target_b"

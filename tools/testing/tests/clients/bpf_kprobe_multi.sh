@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0
+# libbpf's kprobe.multi counts exactly.
+sync=sys_sync
+[ "$ARCH" != x86_64 ] || sync=__x64_sys_sync
+
+programs() {
+	is "by name" "$(bpf_client count multi read_zero,write_null 'reads 13; echo >/dev/null')" 14
+	is "by an alias, and in a module" "$(bpf_client count multi pt_target_a,$sync \
+		'sync; echo a 2 >/sys/module/pt_target/parameters/call')" 3
+	is "by glob, with addresses hidden" "$(echo 2 >/proc/sys/kernel/kptr_restrict
+		bpf_client count glob 'read_zer?' 'reads 15'
+		echo 0 >/proc/sys/kernel/kptr_restrict)" 15
+}
+
+load pt_target
+replayed programs
