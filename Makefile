@@ -12,12 +12,13 @@ make stress            10,000 attach and detach cycles under load
 make fuzz              Fuzz the filter parser; FUZZ_SECONDS=60
 make mutants           Remove safety mechanisms, and see their tests fail
 make distro            Compile with Debian's configs, and with Clang
-make graft KDIR=DIR    Put poketrace into a 6.12 tree, or bring it up to date
+make graft KDIR=DIR    Put poketrace into a kernel tree, or bring it up to date
 make ungraft KDIR=DIR  Take it out again
 make patch             Write a series for git am into $$(OUT)/series
 make dist              Write a tarball into $$(OUT)
 make setup             Only install what the targets need
 
+LINUX=6.12|7.3         Which kernel; 6.12 by default. For graft, whose hooks to try
 KDIR=DIR               Your own grafted tree, in place of Debian's source
 CONFIG=FILE            Your own .config, or a fragment
 M=DIR                  Your own module, for shell
@@ -31,7 +32,7 @@ OUT=DIR                Where results go; out by default
 POKETRACE_CACHE=DIR    Where sources, builds and logs go; ~/.cache/poketrace by default
 endef
 
-KERNEL := ARCH VARIANT KDIR CONFIG KVM OUT
+KERNEL := LINUX ARCH VARIANT KDIR CONFIG KVM OUT
 
 # The variables that each target honours.
 takes.run := $(KERNEL)
@@ -39,15 +40,15 @@ takes.shell := $(KERNEL) ENGINE M
 takes.test := $(KERNEL) T
 takes.test-full := $(KERNEL) T RESUME
 takes.stress := $(KERNEL) T RESUME
-takes.lint := ARCH T OUT
-takes.bench := ARCH KDIR CONFIG T OUT
+takes.lint := LINUX ARCH T OUT
+takes.bench := LINUX ARCH KDIR CONFIG T OUT
 takes.fuzz := FUZZ_SECONDS OUT
-takes.mutants := ARCH KVM T RESUME OUT
-takes.distro := ARCH KDIR T RESUME OUT
-takes.patch := KDIR OUT
+takes.mutants := LINUX ARCH KVM T RESUME OUT
+takes.distro := LINUX ARCH KDIR T RESUME OUT
+takes.patch := LINUX KDIR OUT
 takes.dist := OUT
-takes.setup := ARCH
-takes.graft := KDIR
+takes.setup := LINUX ARCH
+takes.graft := LINUX KDIR
 takes.ungraft := KDIR
 
 VARIABLES := $(KERNEL) ENGINE M T RESUME FUZZ_SECONDS
@@ -77,7 +78,7 @@ help:
 	@echo "$$HELP"
 
 graft ungraft:
-	@python3 scripts/graft.py $@ "$$KDIR"
+	@python3 scripts/graft.py $@ "$$KDIR" $(if $(filter LINUX,$(given)),"$$LINUX")
 
 # The values pass through the environment, so that any character in them is safe.
 option = $(if $(and $(filter $(1),$(takes.$@)),$($(1))),--$(2)="$$$(1)")
@@ -85,6 +86,7 @@ option = $(if $(and $(filter $(1),$(takes.$@)),$($(1))),--$(2)="$$$(1)")
 $(HARNESS):
 	@scripts/setup python
 	@$(if $(filter KVM,$(takes.$@)),,KVM=) PYTHONPATH=tools/testing:scripts python3 -m harness $@ \
+		$(if $(filter LINUX,$(given)),$(call option,LINUX,linux)) \
 		$(call option,ARCH,arch) $(call option,ENGINE,engine) $(call option,VARIANT,variant) \
 		$(call option,KDIR,kdir) $(call option,CONFIG,config) $(call option,M,module) \
 		$(call option,T,only) $(call option,RESUME,resume) $(call option,OUT,out)

@@ -4,6 +4,7 @@
 import argparse
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from graft import GraftError
@@ -12,7 +13,7 @@ from . import demo, kvm, release
 from .bench import measure
 from .cache import say
 from .checks import (boot_tests, compare, distro, fuzz, graft_tests, host_tests, lint, model,
-                     mutants, suite, upstream)
+                     mutants, series_steps, suite, upstream)
 from .checks.report import Report
 from .checks.verdicts import Verdict, Verdicts
 from .options import Options, add_kernel_arguments, kernel_options, one_of, path_of
@@ -21,11 +22,12 @@ from .steps import StepError, begin, install
 Check = Callable[[Options, Report], None]
 
 # Those of the project's own files, which say nothing about a user's tree or config.
-BEFORE: list[Check] = [lint.run, fuzz.run_briefly, model.run]
-AFTER: list[Check] = [graft_tests.run, boot_tests.run, host_tests.run]
+BESIDE: list[Check] = [lint.run, fuzz.run_briefly, model.run, graft_tests.run]
+AFTER: list[Check] = [boot_tests.run, host_tests.run]
+SLOW: list[Check] = [series_steps.run, host_tests.run_slow]
 CHECKS: dict[str, list[Check]] = {
-    "test": [*BEFORE, suite.run_quick, *AFTER],
-    "test-full": [*BEFORE, suite.run_full, *AFTER, compare.run, upstream.run, host_tests.run_slow],
+    "test": [*BESIDE, suite.run_quick, *AFTER],
+    "test-full": [*BESIDE, suite.run_full, *AFTER, compare.run, upstream.run, *SLOW],
     "lint": [lint.run],
     "stress": [suite.run_stress],
     "fuzz": [fuzz.run],
@@ -58,18 +60,31 @@ def groups_for(command: str, options: Options) -> list[str]:
             "fuzz": ["fuzz"], "patch": ["git", "graft"], "dist": ["python"]}[command]
 
 
-def run_checks(command: str, options: Options) -> int:
-    report = Report(command, options, Verdicts(options) if command in RESUMABLE else None)
-    checks = CHECKS[command]
-    if not tests_project(options):
-        checks = [each for each in checks if each not in (*BEFORE, *AFTER, host_tests.run_slow)]
-        say("with KDIR or CONFIG, only the kernel is tested, and not the project's own files")
+def run_in_turn(checks: list[Check], options: Options, report: Report) -> bool:
+    """Whether it came to the end."""
     try:
         for check in checks:
             check(options, report)
     except (StepError, GraftError) as error:
         # Not kept: it is no test's verdict, and the next run has to try again.
         report.show(Verdict("harness/stopped_early", "failed", str(error)))
+        return False
+    return True
+
+
+def run_checks(command: str, options: Options) -> int:
+    report = Report(command, options, Verdicts(options) if command in RESUMABLE else None)
+    checks = CHECKS[command]
+    if not tests_project(options):
+        checks = [each for each in checks if each not in (*BESIDE, *AFTER, *SLOW)]
+        say("with KDIR or CONFIG, only the kernel is tested, and not the project's own files")
+    # These mostly use one core, so they run beside the next check and its kernel builds.
+    beside = [each for each in checks if each in BESIDE]
+    rest = [each for each in checks if each not in BESIDE]
+    with ThreadPoolExecutor(2) as pool:
+        lanes = [pool.submit(run_in_turn, lane, options, report) for lane in (beside, rest[:1])]
+    if all(lane.result() for lane in lanes):
+        run_in_turn(rest[1:], options, report)
     return report.finish()
 
 
@@ -79,7 +94,7 @@ def run(args: argparse.Namespace) -> int:
     if args.command == "patch" and args.kdir:
         begin()
         install("git", "graft")
-        release.write_series(Options(out=out), path_of(args.kdir))
+        release.write_series(Options(out=out, linux=args.linux), path_of(args.kdir))
         return 0
 
     options = replace(kernel_options(args), only=args.only, out=out,

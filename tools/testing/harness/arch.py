@@ -7,9 +7,8 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Arch:
     debian: str
-    # The prefix of the compiler's programs, and the compiler's name after it.
+    # The prefix of the compiler's programs.
     cross: str
-    gcc: str
     image: str
     qemu: str
     console: str
@@ -17,13 +16,12 @@ class Arch:
 
 ARCHES = {
     "x86": Arch(
-        "amd64", "", "gcc", "arch/x86/boot/bzImage",
+        "amd64", "", "arch/x86/boot/bzImage",
         "qemu-system-x86_64 -M q35 -cpu max,la57=off",
         # Without a reliable TSC, x86 can fall back to a clock that ticks only with jiffies.
         "console=ttyS0 earlycon=uart8250,io,0x3f8 tsc=reliable no_timer_check"),
     "powerpc": Arch(
-        # With a later GCC, Kconfig picks an entry sequence that the engine does not support.
-        "ppc64el", "powerpc64le-linux-gnu-", "gcc-12", "vmlinux",
+        "ppc64el", "powerpc64le-linux-gnu-", "vmlinux",
         "qemu-system-ppc64 -cpu power9 -M pseries,x-vof=on,cap-cfpc=broken,cap-sbbc=broken,"
         "cap-ibs=broken,cap-ccf-assist=off",
         "console=hvc0"),

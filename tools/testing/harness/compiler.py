@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The compiler for an architecture: the host's, or else one from Debian 13."""
+"""The tools that build a kernel: the host's, or else those of Debian 13."""
 
 import functools
+import re
 import shlex
 import shutil
 from dataclasses import dataclass
@@ -13,6 +14,10 @@ from .steps import output
 
 LIBRARIES = "usr/lib/x86_64-linux-gnu"
 LOADER = f"{LIBRARIES}/ld-linux-x86-64.so.2"
+# On powerpc the compiler decides the entry sequence: -mprofile-kernel, or patchable entries.
+OLD_GCC, NEW_GCC = "gcc-12", "gcc-14"
+# Older ones lack the tags by which Linux 7.3 knows BPF's kernel functions.
+NEW_PAHOLE = (1, 26)
 
 
 @dataclass(frozen=True)
@@ -37,18 +42,27 @@ def relocate(draft: Path, root: Path) -> None:
                 path.chmod(0o755)
 
 
-def private_cross(arch: str) -> str:
+def private_cross(arch: str, gcc: str) -> str:
     target = ARCHES[arch]
-    packages = f"{target.gcc}-{target.cross.rstrip('-')},libc6-dev-{target.debian}-cross"
+    packages = f"{gcc}-{target.cross.rstrip('-')},libc6-dev-{target.debian}-cross"
     root = private_root(f"{arch}-compiler", "trixie", "amd64", packages, relocate)
     return f"{root}/usr/bin/{target.cross}"
 
 
 @functools.cache
-def compiler(arch: str) -> Compiler:
-    cross, gcc = ARCHES[arch].cross, ARCHES[arch].gcc
+def compiler(arch: str, new_gcc: bool = False) -> Compiler:
+    cross = ARCHES[arch].cross
+    gcc = "gcc" if not cross else NEW_GCC if new_gcc else OLD_GCC
     # The test programs need the architecture's C library too. GCC gives a path if it has one.
     if cross and not (shutil.which(cross + gcc) and
                       "/" in output([cross + gcc, "-print-file-name=libc.a"])):
-        cross = private_cross(arch)
+        cross = private_cross(arch, gcc)
     return Compiler(cross, cross + gcc, output([cross + gcc, "--version"]).splitlines()[0])
+
+
+@functools.cache
+def new_pahole() -> str:
+    if tuple(map(int, re.findall(r"\d+", output(["pahole", "--version"])))) >= NEW_PAHOLE:
+        return "pahole"
+    root = private_root("pahole", "trixie", "amd64", "pahole", relocate)
+    return f"{root}/usr/bin/pahole"

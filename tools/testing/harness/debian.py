@@ -26,6 +26,11 @@ def sources(suite: str) -> list[str]:
                                 for uri in host_mirror("Debian-Security")]
 
 
+# Packages can then be named as NAME/SUITE-backports.
+BACKPORTS = (r"""--setup-hook=sed -i '1{p;s/ \([a-z]*\) main/ \1-backports main/}' """
+             '"$1/etc/apt/sources.list"')
+
+
 def private_root(name: str, suite: str, arch: str, packages: str,
                  furnish: Callable[[Path, Path], None] | None = None, revision: str = "") -> Path:
     """Needs no privileges, and runs none of the packages' scripts.
@@ -41,6 +46,7 @@ def private_root(name: str, suite: str, arch: str, packages: str,
             with whole_folder(root) as draft:
                 step(f"fetching the {name} root",
                      ["mmdebstrap", "--mode=chrootless", "--variant=extract", f"--arch={arch}",
+                      *[BACKPORTS] * ("-backports" in packages),
                       f"--include={packages}", suite, draft, *sources(suite)])
                 if furnish:
                     furnish(draft, root)

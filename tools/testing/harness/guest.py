@@ -67,8 +67,8 @@ class Machine:
         words = (f"{machine} -m {self.memory} -smp {self.cpus}{sockets} -nic none -display none "
                  f"-no-reboot -serial stdio {'-enable-kvm' if use_kvm else self.clock} "
                  f"{self.qemu}").split()
-        folders = [("/dev/root", guest_root(arch), "on"), ("opt", self.payload.folder, "on"),
-                   ("share", share, "off")]
+        folders = [("/dev/root", guest_root(arch, kernel.linux), "on"),
+                   ("opt", self.payload.folder, "on"), ("share", share, "off")]
         folders += [("source", kernel.source.folder, "on")] * self.shows_source
         for number, (tag, path, mode) in enumerate(folders):
             bus = f",bus=pcie.{number},addr=0" if self.board else ""

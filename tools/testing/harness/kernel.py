@@ -3,22 +3,23 @@
 
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from . import config
 from .arch import ARCHES
-from .cache import CACHE, fingerprint, locked, say, whole_folder
-from .compiler import compiler
+from .cache import CACHE, TESTING, fingerprint, locked, say, whole_folder
+from .compiler import Compiler, compiler, new_pahole
 from .config import UserConfig, Values
 from .rootfs import SOURCE_IN_GUEST
-from .source import DebianSource, Source, debian_source
+from .source import DEFAULT_LINUX, Source, debian_source
 from .steps import JOBS, StepError, output, step
 
 ENGINES = ("poketrace", "stock")
-VARIANTS = ("base", "debug", "lockdep", "plain", "bare", "selftest", "softmask")
+VARIANTS = ("base", "debug", "lockdep", "plain", "bare", "selftest", "softmask", "othergcc")
 # These differ from the base in so little that they start from a copy of its build.
 NEAR_BASE = ("base", "selftest")
 LISTED_OPTIONS = 20
@@ -29,14 +30,27 @@ class Kernel:
     arch: str
     engine: str = "poketrace"
     variant: str = "base"
-    source: Source = field(default_factory=debian_source)
+    source: Source = debian_source(DEFAULT_LINUX)
     user: UserConfig | None = None
 
     def __str__(self) -> str:
         name = f"{self.arch}-{self.engine}-{self.variant}"
-        if self.source.folder != DebianSource.folder:
+        if self.source.folder != debian_source(DEFAULT_LINUX).folder:
             name += f"-{self.source.folder.name}"
         return f"{name}-config-{fingerprint(self.user.path)}" if self.user else name
+
+    @property
+    def linux(self) -> str:
+        return self.source.linux
+
+    @property
+    def platform(self) -> str:
+        """How the names of its tests begin."""
+        return self.arch if self.linux == DEFAULT_LINUX else f"{self.arch}/{self.linux}"
+
+    @property
+    def tools(self) -> Compiler:
+        return compiler(self.arch, (self.linux != DEFAULT_LINUX) != (self.variant == "othergcc"))
 
     @property
     def folder(self) -> Path:
@@ -55,21 +69,29 @@ class Kernel:
         return bool(self.user and self.user.is_whole)
 
     def make(self, *args: str) -> list[str]:
-        tools = compiler(self.arch)
+        newer = [] if self.linux == DEFAULT_LINUX else [
+            f"PAHOLE={new_pahole()}",
+            *[f"OBJDUMP=sh {self.folder}/objdump {self.tools.cross}objdump"] *
+            (self.arch == "powerpc")]
         return ["make", "-C", str(self.source.folder), f"O={self.folder}", f"ARCH={self.arch}",
-                f"CROSS_COMPILE={tools.cross}", f"CC={tools.cc}", f"-j{JOBS}",
+                f"CROSS_COMPILE={self.tools.cross}", f"CC={self.tools.cc}", f"-j{JOBS}", *newer,
                 f"KCFLAGS=-fdebug-prefix-map={self.source.folder}={SOURCE_IN_GUEST}", *args]
+
+    def fragments(self, *names: str) -> Values:
+        """Each may have a supplement for this version of Linux."""
+        return config.fragments(*(each for name in names
+                                  for each in (name, f"{self.linux}/{name}")))
 
     def needs(self) -> Values:
         """What no config goes without."""
-        return config.fragments("guest", f"guest-{self.arch}") | {
+        return self.fragments("guest", f"guest-{self.arch}") | {
             "POKETRACE": "y" if self.engine == "poketrace" else "n"}
 
     def wishes(self) -> Values:
         own = self.user.values if self.user else {}
         if self.is_whole_config:
-            return config.merge(own, config.fragments(self.variant), self.needs())
-        defaults = config.fragments("common", self.arch, "clients", self.variant, self.engine)
+            return config.merge(own, self.fragments(self.variant), self.needs())
+        defaults = self.fragments("common", self.arch, "clients", self.variant, self.engine)
         return config.merge(defaults, own, self.needs())
 
     @contextmanager
@@ -82,6 +104,8 @@ class Kernel:
 def keep_objtool_old(kernel: Kernel) -> None:
     """A copy rebuilds objtool for its new path, and on powerpc every object depends on it."""
     folder = kernel.folder / "tools/objtool"
+    if not (folder / "objtool").exists():
+        return
     built = (folder / "objtool").stat().st_mtime_ns
     step(f"preparing {kernel}", kernel.make("olddefconfig", "prepare"))
     sources = kernel.source.folder / "tools/objtool"
@@ -110,7 +134,7 @@ def seed(kernel: Kernel) -> None:
         return
     engines = sorted(ENGINES, key=lambda engine: engine != kernel.engine)
     siblings = [Kernel(kernel.arch, engine, "base", source)
-                for source in (kernel.source, debian_source()) for engine in engines]
+                for source in (kernel.source, debian_source(kernel.linux)) for engine in engines]
     sibling = next((each for each in siblings if (each.folder / ".built").exists()), None)
     if not sibling:
         return
@@ -145,8 +169,9 @@ def configure(kernel: Kernel) -> None:
             say(f"added for the guest: {' '.join(config.lines(added))}")
     seed(kernel)
     kernel.folder.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(TESTING / "objdump", kernel.folder / "objdump")
     stamp, wishes = kernel.folder / ".configured", kernel.wishes()
-    key = fingerprint(wishes, kernel.is_whole_config, compiler(kernel.arch))
+    key = fingerprint(wishes, kernel.is_whole_config, kernel.tools)
     if stamp.exists() and stamp.read_text() == key:
         return
 

@@ -6,10 +6,12 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import graft
+
 from .arch import ALIASES, ARCHES
 from .config import UserConfig, read_user_config
 from .kernel import ENGINES, VARIANTS, Kernel
-from .source import UserSource, debian_source
+from .source import DEFAULT_LINUX, UserSource, debian_source
 from .steps import StepError
 
 USES_KVM = os.environ.get("KVM") == "1"
@@ -26,16 +28,34 @@ class Options:
     only: str = ""
     out: Path = Path("out")
     resume: bool = False
+    linux: str = ""
 
     @property
     def arches(self) -> list[str]:
         return [self.arch] if self.arch else list(ARCHES)
 
+    def versions(self, *default: str) -> list[str]:
+        """The one given, or else those of T's patterns, or else the target's own choice."""
+        if self.linux or self.config:
+            return [self.linux or DEFAULT_LINUX]
+        if not self.only:
+            return list(default or [DEFAULT_LINUX])
+        return list(dict.fromkeys(
+            next((linux for linux in graft.VERSIONS if linux in pattern), DEFAULT_LINUX)
+            for pattern in self.only.split(",")))
+
+    def platforms(self, *default: str) -> list[Kernel]:
+        """The base kernel of each architecture and version."""
+        return [self.kernel(arch, linux=linux) for linux in self.versions(*default)
+                for arch in self.arches]
+
     def wants(self, name: str) -> bool:
         return any(pattern in name for pattern in self.only.split(","))
 
-    def kernel(self, arch: str, engine: str = "poketrace", variant: str = "base") -> Kernel:
-        return Kernel(arch, engine, variant, self.tree or debian_source(), self.config)
+    def kernel(self, arch: str, engine: str = "poketrace", variant: str = "base",
+               linux: str = "") -> Kernel:
+        source = self.tree or debian_source(linux or self.linux or DEFAULT_LINUX)
+        return Kernel(arch, engine, variant, source, self.config)
 
     def one_kernel(self) -> Kernel:
         return self.kernel(self.arch or "x86", self.engine, self.variant or "base")
@@ -61,6 +81,8 @@ def one_of(what: str, value: str, allowed: tuple[str, ...]) -> str:
 
 def add_kernel_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
+    add("--linux", metavar="VERSION", default="",
+        help=f"{' or '.join(graft.VERSIONS)}; {DEFAULT_LINUX}, or that of --kdir, by default")
     add("--kdir", metavar="DIR", help="your own grafted tree, which is not changed")
     add("--config", metavar="FILE", help="a whole .config, or a fragment to add to the variant's")
     add("--module", metavar="DIR", action="append", default=[],
@@ -79,7 +101,9 @@ def kernel_options(args: argparse.Namespace) -> Options:
     for folder in modules:
         if not any((folder / name).is_file() for name in ("Kbuild", "Makefile")):
             raise StepError(f"{folder} is not a module's folder: it has no Kbuild or Makefile")
+    linux = one_of("version of Linux", args.linux, graft.VERSIONS)
+    tree = UserSource(path_of(args.kdir), linux) if args.kdir else None
     return Options(arch or (config.arch if config else ""),
                    one_of("engine", args.engine, ENGINES) or "poketrace",
                    one_of("variant", args.variant, VARIANTS),
-                   UserSource(path_of(args.kdir)) if args.kdir else None, config, modules)
+                   tree, config, modules, linux=tree.linux if tree else linux)

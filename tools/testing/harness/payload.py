@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .cache import CACHE, PROJECT, TESTING, fingerprint, locked, scratch
-from .compiler import compiler
 from .config import Values
 from .kernel import NEAR_BASE, Kernel, build
 from .rootfs import guest_root
@@ -36,11 +35,11 @@ class Payload:
         return self.folder / "vmlinux"
 
 
-def copy_programs(arch: str, target: Path) -> None:
-    name = f"{arch}-programs"
+def copy_programs(kernel: Kernel, target: Path) -> None:
+    root = guest_root(kernel.arch, kernel.linux)
+    name = f"{root.name}-programs"
     folder = CACHE / "build" / name
-    make = ["make", f"-j{JOBS}", f"CC={compiler(arch).cc}", f"GUEST={arch}",
-            f"GUEST_ROOT={guest_root(arch)}"]
+    make = ["make", f"-j{JOBS}", f"CC={kernel.tools.cc}", f"GUEST_ROOT={root}"]
     with locked(name):
         mirror(TESTING / "programs", folder, "--exclude=/bin")
         output(make, cwd=folder)
@@ -60,8 +59,10 @@ def build_modules(kernel: Kernel, source: Path) -> list[Path]:
     built = stamp.exists() and stamp.read_text() == key
     stamp.unlink(missing_ok=True)
     if mirror(source, folder, "--copy-links") or not built:
+        # BTF takes seconds for each module, and the project's own need none.
+        without_btf = ["CONFIG_DEBUG_INFO_BTF_MODULES="] * source.is_relative_to(TESTING)
         step(f"building {source.name} for {kernel}",
-             kernel.make(f"M={folder}", "CONFIG_DEBUG_INFO_BTF_MODULES=", "modules"))
+             kernel.make(f"M={folder}", *without_btf, "modules"))
     if not listed_modules(folder):
         raise StepError(f"{source} built no module; its Kbuild or Makefile has to set obj-m")
     stamp.write_text(key)
@@ -82,7 +83,7 @@ def install_modules(kernel: Kernel, sources: tuple[Path, ...], target: Path) -> 
 @functools.cache
 def payload(kernel: Kernel, module_sources: tuple[Path, ...] = TEST_MODULES) -> Payload:
     folder = scratch(str(kernel))
-    copy_programs(kernel.arch, folder / "bin")
+    copy_programs(kernel, folder / "bin")
     shutil.copytree(TESTING / "guest", folder / "guest")
     shutil.copytree(TESTING / "tests", folder / "tests")
     shutil.copytree(PROJECT / "Documentation", folder / "manual")
@@ -109,5 +110,7 @@ def build_together(kernels: Iterable[Kernel]) -> None:
     # The others wait for the base that they copy.
     independent = [kernel for kernel in dict.fromkeys(kernels)
                    if kernel.variant == "base" or kernel.variant not in NEAR_BASE]
+    # A base takes longest to link, so it should not be the one that ends alone.
+    independent.sort(key=lambda kernel: kernel.variant != "base")
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(payload, independent))

@@ -11,7 +11,7 @@ import graft
 
 from .cache import PROJECT, fresh_folder, say, scratch
 from .options import Options
-from .source import debian_source
+from .source import DEFAULT_LINUX, debian_source
 from .steps import capture, install, output
 
 # New files come first. Nothing builds them until the last hook adds the option.
@@ -32,14 +32,33 @@ PARTS = [
     ("poketrace: add the perf function event and announcements",
      "Patch sites only while an event is enabled, and tell a late recording\n"
      "of older trampolines.", r"kernel/poketrace/perf/"),
-    ("bpf: hold back programs for poketrace", "Keep each until no old image can call it.",
-     r"kernel/bpf/"),
+    ("poketrace: supply what this kernel lacks",
+     "The names that later kernels have, and keeping a BPF program until no\n"
+     "old image can call it.", r".*/compat/"),
     ("x86: add the poketrace back end", "Sites, trampolines and their ORC entries.", r"arch/x86/"),
-    ("powerpc: add the poketrace back end", "Sites, veneers and trampolines for ppc64le.",
+    ("powerpc: add the poketrace back end", "Sites, stubs, veneers and trampolines for ppc64le.",
      r"arch/powerpc/"),
     ("Documentation: add the poketrace manual", "How to use, test and port the engine.",
      r"Documentation/"),
 ]
+COVER_SUBJECT = "tracing: poketrace, a function-tracing engine"
+COVER_TEXT = """\
+CONFIG_POKETRACE builds a new engine in place of ftrace's patching core,
+on x86_64 and ppc64le. The API and the tracefs files stay, so the tracers,
+kprobes, fprobe, livepatch and BPF work as before.
+
+Sites with the same ops share a generated trampoline, so a traced call
+pays only for the callbacks on its own function. Attach and detach visit
+only the sites that change, and most detaches wait for no grace period.
+perf gets a text-poke record for every change, including the birth and
+the death of each trampoline.
+
+The series is against Linux {linux}. New files come first, and nothing
+builds them yet. Then come small hooks in existing files, each inert with
+the option off. The last patch adds the option.
+
+Documentation/trace/poketrace/ has the design, every difference from
+stock ftrace, and the measurements."""
 DISTRIBUTED = (".ci", ".gitignore", "COPYING", "Documentation", "Kconfig", "Makefile", "README.md",
                "arch", "include", "kernel", "patches", "scripts", "setup.cfg", "tools")
 
@@ -61,47 +80,58 @@ def author_in(folder: Path) -> str:
     return identity.splitlines()[-1].rsplit(" ", 2)[0] if ok else NOBODY
 
 
-def pristine_excerpt(linux: Path | None = None) -> Path:
-    """The files that a graft reads, with no hook in them: of @linux, or of Debian's source."""
-    if not linux:
+def pristine_excerpt(source: Path | str = DEFAULT_LINUX) -> Path:
+    """The files that a graft reads, with no hook in them: of a tree, or of a Debian version."""
+    if isinstance(source, str):
         install("source")
-        with debian_source().in_use() as folder:
+        with debian_source(source).in_use() as folder:
             return pristine_excerpt(folder)
-    graft.check_kernel(linux)
+    graft.version_of(source)
     tree = scratch("a tree")
-    contents = graft.stage_hooks(linux, graft.read_receipt(linux).hooks, {})
-    graft.write_all(tree, {"Makefile": (linux / "Makefile").read_bytes(), **contents})
+    contents = graft.stage_hooks(source, graft.read_receipt(source).hooks, {})
+    graft.write_all(tree, {"Makefile": (source / "Makefile").read_bytes(), **contents})
     return tree
 
 
-def pristine_repository(linux: Path | None = None) -> Path:
-    tree = pristine_excerpt(linux)
+def pristine_repository(source: Path | str = DEFAULT_LINUX) -> Path:
+    tree = pristine_excerpt(source)
     git(tree, "init", "-q")
     git(tree, "add", ".")
-    git(tree, "commit", "-qm", "Linux 6.12")
+    git(tree, "commit", "-qm", f"Linux {graft.version_of(tree)}")
     return tree
 
 
-def make_series(target: Path, linux: Path | None = None) -> list[Path]:
-    tree, author = pristine_repository(linux), f"--author={author_in(linux or PROJECT)}"
+def make_series(target: Path, linux: str, own_tree: Path | None = None) -> list[Path]:
+    """Returns the patches. The cover letter is beside them, under a name that *.patch misses."""
+    tree, author = pristine_repository(own_tree or linux), author_in(own_tree or PROJECT)
     base = git(tree, "rev-parse", "HEAD").strip()
     for subject, body, pattern in PARTS:
-        graft.write_all(tree, {name: data for name, data in graft.own_files().items()
-                               if re.match(pattern, name)})
-        git(tree, "add", ".")
-        git(tree, "commit", "-q", author, "-m", subject, "-m", body)
-    for name, text in graft.own_hooks().items():
+        if graft.write_all(tree, {name: data for name, data in graft.own_files(linux).items()
+                                  if re.match(pattern, name)}):
+            git(tree, "add", ".")
+            git(tree, "commit", "-q", f"--author={author}", "-m", subject, "-m", body)
+    for name, text in graft.own_hooks(linux).items():
         graft.apply_hook(tree, name, text)
-        git(tree, "commit", "-qa", author, "-m",
+        git(tree, "commit", "-qa", f"--author={author}", "-m",
             text.split("\n---\n")[0].removeprefix("Subject: [PATCH] "))
-    git(tree, "format-patch", "-q", "-o", fresh_folder(target), base)
-    return sorted(target.iterdir())
+
+    name, _, address = author.rpartition(" <")
+    git(tree, "-c", f"user.name={name}", "-c", f"user.email={address.rstrip('>')}", "format-patch",
+        "-q", "--cover-letter", "-o", fresh_folder(target), base)
+    letter = target / "0000-cover-letter.patch"
+    text = COVER_TEXT.format(linux=graft.version_of(tree))
+    letter.with_suffix(".txt").write_bytes(
+        letter.read_bytes().replace(b"*** SUBJECT HERE ***", COVER_SUBJECT.encode())
+        .replace(b"*** BLURB HERE ***", text.encode()))
+    letter.unlink()
+    return sorted(target.glob("*.patch"))
 
 
-def write_series(options: Options, linux: Path | None = None) -> None:
-    patches = make_series(options.out / "series", linux)
-    say(f"wrote {len(patches)} patches by {author_in(linux or PROJECT)}; "
-        f"apply them with: git am {options.out}/series/*.patch")
+def write_series(options: Options, own_tree: Path | None = None) -> None:
+    linux = graft.hooks_for(own_tree, options.linux) if own_tree else options.linux or DEFAULT_LINUX
+    patches = make_series(options.out / "series", linux, own_tree)
+    say(f"wrote a cover letter and {len(patches)} patches for Linux {linux}, by "
+        f"{author_in(own_tree or PROJECT)}; apply them with: git am {options.out}/series/*.patch")
 
 
 def distributed_files() -> dict[str, Path]:

@@ -1,16 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
-"""A guest's read-only root: Debian 12's own packages, whatever the host runs."""
+"""A guest's read-only root: Debian's own packages, whatever the host runs."""
 
 from pathlib import Path
 
 from .arch import ARCHES
 from .debian import private_root
+from .source import DEFAULT_LINUX
 
 PACKAGES = ("busybox-static,bash,dash,coreutils,grep,sed,mawk,util-linux,findutils,diffutils,"
             "kmod,procps,libc-bin,binutils,linux-perf,trace-cmd,libbpf1,bpftool,strace,less,nano,"
-            "ncurses-base")
-# There are no BPF trampolines on powerpc for these to use.
-X86_PACKAGES = ",bpftrace,libbpf-dev,libc6-dev"
+            "ncurses-base,bpftrace,libbpf-dev,libc6-dev")
 SOURCE_IN_GUEST = "/usr/src/linux"
 
 FOLDERS = ("proc", "sys", "dev", "tmp", "opt", "share", SOURCE_IN_GUEST.lstrip("/"))
@@ -27,6 +26,9 @@ FILES = {
 
 def furnish(root: Path, _: Path) -> None:
     """What the packages' install scripts would have done, as far as guests need it."""
+    for folder in "bin", "sbin", "lib", "lib64":
+        if not (root / folder).exists():
+            (root / folder).symlink_to(f"usr/{folder}")
     for folder in FOLDERS:
         (root / folder).mkdir(parents=True, exist_ok=True)
     for name, text in FILES.items():
@@ -35,9 +37,17 @@ def furnish(root: Path, _: Path) -> None:
     for link, target in LINKS.items():
         if not (root / link).is_symlink() and not (root / link).exists():
             (root / link).symlink_to(target)
+    # The host's linker needs the guest's loader, and would follow an absolute link outside.
+    for loader in list(root.glob("lib64/ld*")):
+        if (real := loader.readlink()).is_absolute():
+            loader.unlink()
+            loader.symlink_to(f"..{real}")
 
 
-def guest_root(arch: str) -> Path:
-    return private_root(f"{arch}-guest", "bookworm", ARCHES[arch].debian,
-                        PACKAGES + X86_PACKAGES * (arch == "x86"), furnish,
+def guest_root(arch: str, linux: str) -> Path:
+    """Debian 12. A later kernel on x86 gets Debian 13, and the perf that goes with that kernel."""
+    suite, packages = "bookworm", PACKAGES
+    if arch == "x86" and linux != DEFAULT_LINUX:
+        suite, packages = "trixie", PACKAGES.replace("linux-perf", "linux-perf/trixie-backports")
+    return private_root(f"{arch}-{suite}-guest", suite, ARCHES[arch].debian, packages, furnish,
                         repr((FOLDERS, LINKS, FILES)))

@@ -13,13 +13,30 @@ from pathlib import Path
 import graft
 
 from .cache import CACHE, PROJECT, fingerprint, locked, say, whole_folder
+from .debian import private_root
 from .steps import StepError, mirror, output, step
 
-TARBALL = Path("/usr/src/linux-source-6.12.tar.xz")
+# The one that Debian 12 and 13 have as an ordinary package. Later ones come from backports.
+DEFAULT_LINUX = "6.12"
+
+
+def tarball(linux: str) -> Path:
+    name = f"usr/src/linux-source-{linux}.tar.xz"
+    if linux == DEFAULT_LINUX or Path("/", name).exists():
+        return Path("/", name)
+    try:
+        return private_root(f"linux-{linux}-source", "trixie", "amd64",
+                            f"linux-source-{linux}/trixie-backports") / name
+    except StepError as error:
+        raise StepError(f"{error}\nDebian's linux-source-{linux} cannot be had: backports drops a "
+                        f"kernel when the next arrives. Graft a tree of your own, and give it as "
+                        "KDIR.") from error
 
 
 class Source:
     folder: Path
+    # The supported version that it is, or whose hooks it has.
+    linux: str
 
     def is_current(self) -> bool:
         raise NotImplementedError
@@ -39,22 +56,25 @@ class Source:
                 if self.is_current():
                     yield self.folder
                     return
-            with locked(self.folder.name):
+            # Look again before asking for the whole tree. Whoever has just updated it may be
+            # building in it already, and we would wait for the end of that build.
+            with locked(f"{self.folder.name}-update"):
                 if not self.is_current():
-                    self.update()
+                    with locked(self.folder.name):
+                        self.update()
 
 
 class DebianSource(Source):
-    """With the given graft. All share one folder, and so one set of builds."""
+    """With the given graft. All of one version share a folder, and so one set of builds."""
 
-    folder = CACHE / "linux"
-    stamp = folder / ".unpacked-from"
-
-    def __init__(self, hooks: dict[str, str], files: dict[str, bytes]) -> None:
-        self.hooks, self.files = hooks, files
+    def __init__(self, linux: str, hooks: dict[str, str], files: dict[str, bytes]) -> None:
+        self.linux, self.hooks, self.files = linux, hooks, files
+        self.folder = CACHE / ("linux" if linux == DEFAULT_LINUX else f"linux-{linux}")
+        self.stamp = self.folder / ".unpacked-from"
 
     def package(self) -> str:
-        return f"{TARBALL.stat().st_size} {TARBALL.stat().st_mtime:.0f}"
+        status = tarball(self.linux).stat()
+        return f"{status.st_size} {status.st_mtime:.0f}"
 
     def identity(self) -> str:
         return fingerprint(self.package(), self.hooks, self.files)
@@ -72,16 +92,16 @@ class DebianSource(Source):
             # The files get the time of now, so that make rebuilds what an older package built.
             with whole_folder(self.folder) as draft:
                 draft.mkdir()
-                step("unpacking Linux",
-                     ["tar", "-xf", TARBALL, "-C", draft, "--strip-components=1", "--touch"])
+                step(f"unpacking Linux {self.linux}", ["tar", "-xf", tarball(self.linux), "-C",
+                                                       draft, "--strip-components=1", "--touch"])
             self.stamp.write_text(self.package())
         graft.change(self.folder, self.hooks, self.files)
 
 
 @functools.cache
-def debian_source() -> DebianSource:
+def debian_source(linux: str) -> DebianSource:
     """With the project as it is now, whatever is edited while the command runs."""
-    return DebianSource(graft.own_hooks(), graft.own_files())
+    return DebianSource(linux, graft.own_hooks(linux), graft.own_files(linux))
 
 
 class UserSource(Source):
@@ -90,10 +110,11 @@ class UserSource(Source):
     GENERATED = ("/.config*", "/include/config", "/include/generated", "/arch/*/include/generated",
                  "/vmlinux*", "/.tmp_*")
 
-    def __init__(self, tree: Path) -> None:
-        graft.check_kernel(tree)
+    def __init__(self, tree: Path, linux: str = "") -> None:
+        self.linux = graft.hooks_for(tree, linux)
         if not graft.is_grafted(tree):
-            command = shlex.join(["make", "-C", str(PROJECT), "graft", f"KDIR={tree}"])
+            command = shlex.join(["make", "-C", str(PROJECT), "graft", f"KDIR={tree}",
+                                  *[f"LINUX={linux}"] * bool(linux)])
             raise StepError(f"poketrace is not grafted onto {tree}. To graft it:\n  {command}")
         if CACHE.is_relative_to(tree):
             raise StepError(f"the cache {CACHE} is inside {tree}; set POKETRACE_CACHE elsewhere")
@@ -138,7 +159,8 @@ class UserSource(Source):
         """The files that the trees share keep their times, and Debian's objects stay good."""
         for build in (CACHE / "build").glob(f"*-{self.folder.name}*"):
             shutil.rmtree(build)
-        with locked(DebianSource.folder.name, shared=True):
-            if DebianSource.stamp.exists():
+        debian = debian_source(self.linux)
+        with locked(debian.folder.name, shared=True):
+            if debian.stamp.exists():
                 with whole_folder(self.folder) as draft:
-                    output(["cp", "-al", DebianSource.folder, draft])
+                    output(["cp", "-al", debian.folder, draft])

@@ -16,7 +16,8 @@ PROGRESS_SECONDS = 30
 
 # An outer make's variables, and the user's settings for their own builds, must not reach ours.
 FOREIGN = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES", "ARCH", "ENGINE", "VARIANT", "T",
-           "OUT", "KDIR", "CONFIG", "M", "RESUME", "KBUILD_OUTPUT", "KCONFIG_CONFIG", "LLVM")
+           "OUT", "KDIR", "CONFIG", "M", "RESUME", "KBUILD_OUTPUT", "KCONFIG_CONFIG", "LLVM",
+           "LINUX")
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name not in FOREIGN} | {
     "PATH": f"{os.environ.get('PATH', os.defpath)}:/usr/sbin:/sbin",
     "POKETRACE_CACHE": str(CACHE),

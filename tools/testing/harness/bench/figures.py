@@ -19,8 +19,13 @@ class Row:
     powerpc: float | str | None
     unit: str = "instructions"
 
-    def target(self, arch: str) -> float | str | None:
-        return self.x86 if arch == "x86" else self.powerpc
+    def target(self, arch: str, linux: str) -> float | str | None:
+        usual = self.x86 if arch == "x86" else self.powerpc
+        return VERSION_TARGETS.get((linux, arch, self.figure), usual)
+
+
+# Stock's own call is cheaper there.
+VERSION_TARGETS = {("7.3", "x86", "call_1"): "<=37", ("7.3", "powerpc", "call_1"): "<=65"}
 
 
 def both(figure: str, title: str, target: float | str | None, unit: str = "instructions") -> Row:
@@ -57,6 +62,9 @@ ROWS = CHARTED + [
     both("perf_fork", "perf: fork, exit, wait", 10, "time"),
     both("fentry_attach", "Attach 200 BPF fentry programs", 1, "time"),
     both("fentry_detach", "Detach them", 1, "time"),
+    both("fexit_call", "Added to a call: a BPF fexit program", 1),
+    both("tracing_multi_attach", "Attach one fentry program to 10,000", 1, "time"),
+    both("tracing_multi_detach", "Detach it", 1, "time"),
     both("kprobes_attach", "Attach 200 kprobes", 1, "time"),
     both("kprobes_detach", "Detach them", 1, "time"),
     both("multi_attach", "Attach kprobe.multi to 5,000 functions", 1, "time"),

@@ -27,7 +27,7 @@ OWN_GROUPS = ("growth",)
 
 def label(kernel: Kernel) -> str:
     """Its name in bench.json."""
-    return f"{kernel.arch}-{kernel.engine}-{kernel.variant}"
+    return f"{kernel.platform.replace('/', '-')}-{kernel.engine}-{kernel.variant}"
 
 
 def build_plugin(arch: str) -> Path:
@@ -93,8 +93,8 @@ def pretty_ratio(ratio: float) -> str:
     return f"{ratio:,.{0 if ratio >= 100 else 1 if ratio >= 2 else 3}f}x"
 
 
-def judge(row: Row, arch: str, stock: Figures, ours: Figures) -> str:
-    target, value = row.target(arch), ours[row.figure]
+def judge(row: Row, kernel: Kernel, stock: Figures, ours: Figures) -> str:
+    target, value = row.target(kernel.arch, kernel.linux), ours[row.figure]
     if isinstance(target, str):
         factor, _, other = target.removeprefix("<=").partition("*")
         if other and other not in ours:
@@ -111,13 +111,13 @@ def judge(row: Row, arch: str, stock: Figures, ours: Figures) -> str:
     return f"{'met' if met else 'MISSED'}: {wording}"
 
 
-def table(arch: str, stock: Figures, ours: Figures) -> str:
-    lines = [(arch, "stock", "poketrace", "ratio", "target")]
+def table(kernel: Kernel, stock: Figures, ours: Figures) -> str:
+    lines = [(f"{kernel.arch}, Linux {kernel.linux}", "stock", "poketrace", "ratio", "target")]
     for row in (row for row in ROWS if row.figure in ours):
         theirs, value = stock.get(row.figure), ours[row.figure]
         lines.append((row.title, pretty(theirs, row.unit), pretty(value, row.unit),
                       pretty_ratio(theirs / value) if theirs and value else "-",
-                      judge(row, arch, stock, ours)))
+                      judge(row, kernel, stock, ours)))
     return "".join(f"{a:44} {b:>10} {c:>10} {d:>8}  {e}".rstrip() + "\n" for a, b, c, d, e in lines)
 
 
@@ -135,8 +135,8 @@ def run(options: Options) -> None:
 
     ratios = {}
     for arch in options.arches:
-        stock, ours = saved[label(Kernel(arch, "stock"))], saved[label(Kernel(arch))]
-        print(f"\n{table(arch, stock, ours)}", end="")
+        ours, stock = (saved[label(options.kernel(arch, engine))] for engine in ENGINES)
+        print(f"\n{table(options.kernel(arch), stock, ours)}", end="")
         ratios[arch] = {row.title: stock[row.figure] / ours[row.figure] for row in CHARTED
                         if row.figure in stock and ours.get(row.figure)}
     (options.out / "bench.svg").write_text(chart.draw(ratios))

@@ -22,9 +22,10 @@ from ..kernel import Kernel
 from ..kvm import firmware_trouble
 from ..options import USES_KVM, Options
 from ..release import pristine_excerpt
-from ..source import debian_source
+from ..source import DEFAULT_LINUX, debian_source
 from ..steps import ENVIRONMENT, TIED, StepError, output
 from .report import Report, expect
+from .suite import SAMPLE
 
 BOOT = PROJECT / "scripts/boot"
 MODULE = TESTING / "user-module"
@@ -65,15 +66,15 @@ def booting(*args: str) -> Iterator[tuple["subprocess.Popen[bytes]", Console]]:
             process.kill()
 
 
-def test_streams(arch: str) -> None:
+def test_streams(kernel: list[str]) -> None:
     data = random.Random(1).randbytes(1 << 20)
-    result = boot(f"--arch={arch}", "--", "sh", "-c",
+    result = boot(*kernel, "--", "sh", "-c",
                   'cat; echo "$0|$1|$(id -u)" >/dev/stderr; sleep 999 & exit 3', "a  b", "'$x\"",
                   status=3, stdin=data, says=r"(^|\n)a  b\|'\$x\"\|0\n$")
     expect(result.stdout == data, f"{len(result.stdout)} bytes came back, and not the same")
 
 
-def test_debugging(arch: str) -> None:
+def test_debugging(kernel: list[str]) -> None:
     share = scratch("a share, with a comma")
     (share / "from-host").write_text("given\n")
     text = script("""
@@ -88,7 +89,7 @@ def test_debugging(arch: str) -> None:
         strace -o /dev/stdout -e read dd if=/dev/zero of=/dev/null bs=4321 count=3
         cat hist
         bpftool prog list; less --version; which vi; nano --version
-        """, f"--arch={arch}", "--share", share)
+        """, *kernel, "--share", share)
     for pattern in ("^given", "^pt_target ", r"ssize_t vfs_read\(struct file", "count=(0x4d2|1234)",
                     r"read\(0, .* = 4321", r"count: +4321 } hitcount: +3", "^less ", "GNU nano"):
         expect(re.search(pattern, text, re.M), f"{text}\nno '{pattern}'")
@@ -209,7 +210,7 @@ def users_tree(home: Path) -> Path:
     """One with an edit of its own, and that has been built in."""
     tree = home / "my linux"
     shutil.rmtree(tree, ignore_errors=True)
-    with debian_source().in_use() as linux:
+    with debian_source(DEFAULT_LINUX).in_use() as linux:
         output(["cp", "-al", linux, tree])
     version = (tree / "fs/proc/version.c").read_bytes()
     graft.write_all(tree, {"fs/proc/version.c": version.replace(b"utsname()->sysname", b'"Mine"'),
@@ -269,14 +270,17 @@ def test_speed() -> None:
     expect(seconds < 15, "that is not under 15 s")
 
 
-def on(arch: str, *tests: Callable[[str], None]) -> list[Callable[[], None]]:
-    return [update_wrapper(partial(test, arch), test) for test in tests]
+def on(arch: str, linux: str, *tests: Callable[[list[str]], None]) -> list[Callable[[], None]]:
+    """By default on the kernel that make test has built anyway."""
+    kernel = [f"--arch={arch}", f"--linux={linux or SAMPLE[arch, 'base']}"]
+    return [update_wrapper(partial(test, kernel), test) for test in tests]
 
 
 def run(options: Options, report: Report) -> None:
     if options.variant not in ("", "base"):
         return
-    tests = {f"{arch}/command": on(arch, test_debugging, test_streams) for arch in options.arches}
+    tests = {f"{arch}/command": on(arch, options.linux, test_debugging, test_streams)
+             for arch in options.arches}
     if "x86" in options.arches:
         tests["x86/command"][:0] = [test_own_kernel]
         tests["x86/command"] += [test_machine_options, test_warning, test_oops, test_stall,

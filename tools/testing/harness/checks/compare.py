@@ -4,6 +4,7 @@
 import difflib
 import re
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import graft
 
@@ -30,6 +31,10 @@ MEANT = [
     (r"(enabled|touched)_functions", r" ->.*", ""),
     # Stock has no trampoline on powerpc, nor for a site with two ops.
     (r"^(powerpc .*|x86 two ops.*): enabled_functions", r"\ttramp: .*", ""),
+    # With out-of-line stubs, stock shows the ops that a stub points to.
+    (r"^powerpc .*: enabled_functions", r"O( [ M] )\tops: .*", r" \1"),
+    # There it also skips the caller, and so shows one more frame at the end.
+    (r"^powerpc command stacktrace: trace", r" => (pt_target_outer|module_attr_store)\n", ""),
     # Stock's is its own entry code, and ours is the direct target.
     (r"fentry", r"tramp: \S+", "tramp: ADDRESS"),
     (r"available_filter_functions$", r"__ftrace_invalid_address___\d+.*\n", ""),
@@ -53,7 +58,7 @@ def show_files(kernel: Kernel) -> Sections:
 
 def hooks_own(name: str) -> bool:
     """Whether a hook adds or changes the function."""
-    return any(re.search(rf"\b{name.split()[0]}\b", hook) for hook in graft.own_hooks().values())
+    return any(re.search(rf"\b{name.split()[0]}\b", edit) for _, edit in graft.known_edits())
 
 
 def comparable(title: str, text: str) -> list[str]:
@@ -76,11 +81,11 @@ def differences(title: str, stock: str, ours: str) -> list[str]:
 
 
 def run(options: Options, report: Report) -> None:
-    for arch in options.arches:
-        name = f"{arch}/compare"
+    for base in options.platforms(*graft.VERSIONS):
+        name = f"{base.platform}/compare"
         if not report.needs(name):
             continue
-        kernels = [options.kernel(arch, engine) for engine in ENGINES]
+        kernels = [replace(base, engine=engine) for engine in ENGINES]
         for kernel in kernels:
             payload(kernel)
         with ThreadPoolExecutor() as pool:

@@ -12,22 +12,25 @@ from ..cache import fresh_folder
 from ..debian import private_root
 from ..kernel import Kernel
 from ..options import Options
+from ..source import DEFAULT_LINUX
 from ..steps import capture, step
 from .report import Report
 
 CONFIGS = {"x86": "config.amd64_none_amd64.xz", "powerpc": "config.ppc64el_none_powerpc64le*.xz"}
 
 
-def debian_config(arch: str) -> str:
+def debian_config(kernel: Kernel) -> str:
+    """Debian 12's, of 6.12. Kconfig carries it over to a later kernel."""
+    arch = kernel.arch
     root = private_root(f"{arch}-config", "bookworm", ARCHES[arch].debian, "linux-config-6.12")
     path = max((root / "usr/src/linux-config-6.12").glob(CONFIGS[arch]))
     return lzma.decompress(path.read_bytes()).decode()
 
 
-def hooked_objects(arch: str, config: dict[str, str]) -> list[str]:
-    hooked = graft.hooked_files(graft.own_hooks()) | {"kernel/bpf/poketrace.c"}
+def hooked_objects(kernel: Kernel) -> list[str]:
+    hooked, arch = graft.hooked_files(graft.own_hooks(kernel.linux)), kernel.arch
     # Kconfig drops this one with Debian 12's Clang.
-    if config.get("CALL_THUNKS") != "y":
+    if kernel.config.get("CALL_THUNKS") != "y":
         hooked.discard("arch/x86/kernel/callthunks.c")
     return sorted(str(Path(name).with_suffix(".o")) for name in hooked
                   if name.endswith(".c") and name.startswith(("kernel/", f"arch/{arch}/")))
@@ -35,8 +38,10 @@ def hooked_objects(arch: str, config: dict[str, str]) -> list[str]:
 
 def compile_cleanly(kernel: Kernel, compiler: str) -> tuple[bool, str]:
     arch = kernel.arch
-    choice = ["CC=clang"] * (compiler == "clang")
-    config = debian_config(arch) + "CONFIG_POKETRACE=y\n"
+    # Debian 12's default Clang is too old for later kernels.
+    clang = "clang" if kernel.linux == DEFAULT_LINUX else "clang-19"
+    choice = [f"CC={clang}"] * (compiler == "clang")
+    config = debian_config(kernel) + "CONFIG_POKETRACE=y\n"
     own = ["kernel/poketrace/", f"arch/{arch}/poketrace/"]
     for folder in own:
         fresh_folder(kernel.folder / folder)
@@ -45,7 +50,7 @@ def compile_cleanly(kernel: Kernel, compiler: str) -> tuple[bool, str]:
     if kernel.config.get("POKETRACE") != "y":
         return False, "CONFIG_POKETRACE did not take effect"
 
-    objects = hooked_objects(arch, kernel.config)
+    objects = hooked_objects(kernel)
     for name in objects:
         (kernel.folder / name).unlink(missing_ok=True)
     hooks_ok, hooks_log = capture(kernel.make(*choice, *objects))
@@ -59,8 +64,10 @@ def compile_cleanly(kernel: Kernel, compiler: str) -> tuple[bool, str]:
 
 def run(options: Options, report: Report) -> None:
     for arch, compiler in ("x86", "gcc"), ("x86", "clang"), ("powerpc", "gcc"):
-        name = f"{arch}/debian-{compiler}"
-        if arch in options.arches and report.needs(name):
-            kernel = options.kernel(arch, "poketrace", f"debian-{compiler}")
+        for linux in options.versions() if arch in options.arches else ():
+            kernel = options.kernel(arch, "poketrace", f"debian-{compiler}", linux)
+            name = f"{kernel.platform}/{kernel.variant}"
+            if not report.needs(name):
+                continue
             with kernel.held():
                 report.add(name, *compile_cleanly(kernel, compiler))

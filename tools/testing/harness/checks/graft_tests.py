@@ -2,6 +2,7 @@
 """Tests of make graft, ungraft, patch and dist."""
 
 import functools
+import re
 import shutil
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import graft
 from ..cache import PROJECT, scratch
 from ..options import Options
 from ..release import git, make_series, pristine_excerpt, pristine_repository, version
+from ..source import DEFAULT_LINUX
 from ..steps import capture, output
 from .lint import checkpatch, findings
 from .report import CannotTest, Report, expect
@@ -39,16 +41,16 @@ def expect_same(got: Snapshot, expected: Snapshot, message: str) -> None:
     expect(not different, f"{message}: {' '.join(sorted(different))}")
 
 
-def expect_refusal(target: str, tree: Path, reason: str) -> None:
+def expect_refusal(target: str, tree: Path, reason: str, *variables: str) -> None:
     before = snapshot(tree)
-    ok, log = capture(["make", target, f"KDIR={tree}"])
+    ok, log = capture(["make", target, f"KDIR={tree}", *variables])
     expect(not ok and reason in log, f"expected a refusal with '{reason}', got: {log}")
     expect_same(snapshot(tree), before, "a refused command changed the tree")
 
 
 @functools.cache
-def before_and_after_graft() -> tuple[Snapshot, Snapshot]:
-    tree = pristine_excerpt()
+def before_and_after_graft(linux: str) -> tuple[Snapshot, Snapshot]:
+    tree = pristine_excerpt(linux)
     before = snapshot(tree)
     make("graft", tree)
     return before, snapshot(tree)
@@ -56,7 +58,7 @@ def before_and_after_graft() -> tuple[Snapshot, Snapshot]:
 
 def expect_usable(tree: Path, state: str) -> None:
     """From here, a graft gives what a fresh one does, and an ungraft gives Linux's own files."""
-    pristine, fresh = before_and_after_graft()
+    pristine, fresh = before_and_after_graft(graft.version_of(tree))
     ungrafted, updated = copy_of(tree), copy_of(tree)
     make("ungraft", ungrafted)
     expect_same(snapshot(ungrafted), pristine, f"{state}, ungraft left")
@@ -74,8 +76,8 @@ def released_project() -> Path:
     return folder
 
 
-def grafted_repository(project: Path = PROJECT) -> Path:
-    tree = pristine_repository()
+def grafted_repository(project: Path = PROJECT, linux: str = DEFAULT_LINUX) -> Path:
+    tree = pristine_repository(linux)
     # As the kernel's own .gitignore does.
     (tree / ".git/info").mkdir(exist_ok=True)
     (tree / ".git/info/exclude").write_text(".*\n")
@@ -88,11 +90,11 @@ def commit(tree: Path) -> None:
     git(tree, "commit", "-qm", "Graft")
 
 
-def survives_git(project: Path) -> None:
+def survives_git(project: Path, linux: str = DEFAULT_LINUX) -> None:
     for committed, command in [(False, "status"), (False, "reset --hard"), (False, "clean -fdx"),
                                (False, "checkout -- kernel/Makefile"), (True, "clean -fdx"),
                                (True, "checkout HEAD~")]:
-        tree = grafted_repository(project)
+        tree = grafted_repository(project, linux)
         if committed:
             commit(tree)
         git(tree, *command.split())
@@ -100,7 +102,8 @@ def survives_git(project: Path) -> None:
 
 
 def test_graft_survives_git() -> None:
-    survives_git(PROJECT)
+    for linux in graft.VERSIONS:
+        survives_git(PROJECT, linux)
 
 
 def test_graft_of_release() -> None:
@@ -116,9 +119,9 @@ def test_graft_of_release() -> None:
 
 def test_graft_knows_earlier_hooks() -> None:
     released_project()
-    known = set(graft.edits(graft.own_hooks()) + graft.edits(graft.earlier_hooks()))
+    known = graft.known_edits()
     for version_of in RELEASE, *git(PROJECT, "rev-list", f"{RELEASE}..", "--", "patches").split():
-        names = git(PROJECT, "ls-tree", "--name-only", version_of, "patches/").split()
+        names = git(PROJECT, "ls-tree", "-r", "--name-only", version_of, "patches/").split()
         hooks = {name: git(PROJECT, "show", f"{version_of}:{name}") for name in names
                  if name.endswith(".patch")}
         for name, text in graft.edits(hooks):
@@ -140,7 +143,7 @@ def test_graft_of_linked_copy() -> None:
 
 def test_graft_updates() -> None:
     tree = pristine_excerpt()
-    graft.change(tree, dict(list(graft.own_hooks().items())[:2]),
+    graft.change(tree, dict(list(graft.own_hooks(DEFAULT_LINUX).items())[:2]),
                  {"kernel/poketrace/gone.c": b"old", SITES: b"old"})
     expect_usable(tree, "after an older graft")
 
@@ -164,20 +167,48 @@ def test_graft_refusals() -> None:
     (tree / "kernel/trace/Kconfig").write_text("config OTHER\n")
     expect_refusal("graft", tree, "tracing-option.patch does not apply")
     (tree / "Makefile").write_text("VERSION = 6\nPATCHLEVEL = 13\n")
-    expect_refusal("graft", tree, "is Linux 6.13")
+    expect_refusal("graft", tree, "is Linux 6.13; poketrace supports 6.12 and 7.3")
 
 
-def test_series() -> None:
-    patches = make_series(scratch("patches"))
-    applied, grafted = pristine_repository(), pristine_excerpt()
+def test_graft_onto_neighbour() -> None:
+    tree = pristine_excerpt("7.3")
+    expect_refusal("graft", tree, "is Linux 7.3, not 6.12", "LINUX=6.12")
+    (tree / "Makefile").write_text("VERSION = 7\nPATCHLEVEL = 2\n")
+    before = snapshot(tree)
+    expect_refusal("graft", tree, "no hooks for Linux 7.2", "LINUX=7.2")
+    expect_refusal("graft", tree, "does not apply", "LINUX=6.12")
+    output(["make", "graft", f"KDIR={tree}", "LINUX=7.3"])
+    expect(graft.is_grafted(tree), "the hooks of 7.3 were not tried")
+    make("ungraft", tree)
+    expect_same(snapshot(tree), before, "ungraft left")
+
+
+def test_graft_explains_exclusions() -> None:
+    tree = pristine_excerpt()
+    for config, excluded in ("X86_64=y", False), ("X86_64=y\nCONFIG_KMSAN=y", True):
+        (tree / ".config").write_text(f"CONFIG_{config}\n")
+        log = make("graft", tree)
+        expect(bool(re.search("KMSAN.*your .config", log)) == excluded, f"with {config}: {log}")
+
+
+def check_series(linux: str) -> None:
+    patches = make_series(scratch("patches"), linux)
+    letter = patches[0].with_name("0000-cover-letter.txt").read_text()
+    expect(f"against Linux {linux}." in letter and "***" not in letter, letter)
+    applied, grafted = pristine_repository(linux), pristine_excerpt(linux)
     git(applied, "am", *patches)
     make("graft", grafted)
     (grafted / graft.RECEIPT).unlink()
     expect_same(snapshot(applied), snapshot(grafted), "the series and a graft differ in")
     expect_usable(applied, "after git am")
     # Signing off, and the entry in MAINTAINERS, are for whoever submits the series.
-    ok, log = checkpatch("--no-signoff", "--ignore=FILE_PATH_CHANGES", *patches)
+    ok, log = checkpatch(linux, "--no-signoff", "--ignore=FILE_PATH_CHANGES", *patches)
     expect(ok, "\n".join(findings(log)))
+
+
+def test_series() -> None:
+    for linux in graft.VERSIONS:
+        check_series(linux)
 
 
 def test_series_for_own_tree() -> None:
@@ -192,7 +223,7 @@ def test_series_for_own_tree() -> None:
             f"KDIR={tree}", f"OUT={out}"])
     expect_same(snapshot(tree), before, "make patch changed")
     # git am, unlike patch, needs the context to be this tree's exactly.
-    git(tree, "am", *sorted((out / "series").iterdir()))
+    git(tree, "am", *sorted((out / "series").glob("*.patch")))
     authors = set(git(tree, "log", "--format=%an <%ae>", "HEAD~20..").splitlines())
     expect(authors == {"Tree's Owner <owner@example.org>"}, f"the authors are {authors}")
 
@@ -218,5 +249,6 @@ def test_tarball() -> None:
 def run(options: Options, report: Report) -> None:
     report.run_tests("release", [
         test_graft_survives_git, test_graft_of_release, test_graft_knows_earlier_hooks,
-        test_graft_of_linked_copy, test_graft_updates, test_graft_refusals, test_series,
+        test_graft_of_linked_copy, test_graft_updates, test_graft_refusals,
+        test_graft_onto_neighbour, test_graft_explains_exclusions, test_series,
         test_series_for_own_tree, *[test_tarball] * ("x86" in options.arches)], at_once=2)

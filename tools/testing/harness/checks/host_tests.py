@@ -6,7 +6,11 @@ import re
 import shutil
 import signal
 import subprocess
+import threading
+import time
 import xml.etree.ElementTree as xml
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 from ..cache import PROJECT, scratch
@@ -14,6 +18,7 @@ from ..debian import host_mirror
 from ..guest import Console
 from ..options import Options
 from ..release import pristine_excerpt
+from ..source import Source
 from ..steps import ENVIRONMENT, TIED, capture, output, step
 from .boot_tests import PATIENCE, await_text
 from .graft_tests import unpacked_tarball
@@ -52,6 +57,35 @@ def test_other_distribution() -> None:
                             (["lint"], "flex shellcheck sparse")):
         ok, log = capture([*host, *target])
         expect(not ok and re.findall(r"^\t(\S+)", log, re.M) == missing.split(), log)
+
+
+class StaleSource(Source):
+    folder = Path("stale-source")
+    updates = 0
+
+    def is_current(self) -> bool:
+        current = self.updates > 0
+        # Long enough for every user to find it stale.
+        time.sleep(0.2)
+        return current
+
+    def update(self) -> None:
+        self.updates += 1
+
+
+def test_shared_source() -> None:
+    """Builds that start together on a stale tree update it once, and then run together."""
+    users = 8
+    source, all_inside = StaleSource(), threading.Barrier(users, timeout=30)
+
+    def use(_: int) -> None:
+        with source.in_use(), suppress(threading.BrokenBarrierError):
+            all_inside.wait()
+
+    with ThreadPoolExecutor(users) as pool:
+        list(pool.map(use, range(users)))
+    expect(not all_inside.broken, "one user of the tree waited for another to finish")
+    expect(source.updates == 1, f"the tree was updated {source.updates} times")
 
 
 def add_test(project: Path, name: str, text: str) -> None:
@@ -133,7 +167,8 @@ def test_debian_13() -> None:
 
 def run(options: Options, report: Report) -> None:
     guests = [test_reports, test_resume] * ("x86" in options.arches)
-    report.run_tests("host", [*guests, test_variables, test_other_distribution], at_once=2)
+    report.run_tests("host", [*guests, test_variables, test_other_distribution,
+                              test_shared_source], at_once=2)
 
 
 def run_slow(options: Options, report: Report) -> None:

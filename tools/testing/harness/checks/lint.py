@@ -6,18 +6,20 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import graft
+
 from ..cache import CACHE, PROJECT, fresh_folder
 from ..kernel import Kernel, configure
 from ..options import Options
-from ..source import debian_source
+from ..source import DEFAULT_LINUX, debian_source
 from ..steps import JOBS, Command, capture
 from . import layers
 from .report import Report
 
 Verdict = tuple[bool, str]
 SOURCE_FOLDERS = (".ci", "arch", "include", "kernel", "scripts", "tools")
-# The one file of the engine that is outside its folders.
-BPF_OBJECT = "kernel/bpf/poketrace.o"
+# Linux 7.3 needs these two of sparse, and Debian's has neither.
+SPARSE = "CHECK=sparse -D__typeof_unqual__=__typeof__ '-D__builtin_strlen(s)=(sizeof(s)-1)'"
 # Debian's, whichever python3 comes first in PATH.
 TOOLS = Path("/usr/bin")
 
@@ -27,8 +29,8 @@ def own_files() -> list[Path]:
                   for path in (PROJECT / folder).rglob("*") if path.is_file())
 
 
-def checkpatch(*args: str | Path) -> Verdict:
-    with debian_source().in_use() as linux:
+def checkpatch(version: str, *args: str | Path) -> Verdict:
+    with debian_source(version).in_use() as linux:
         command: Command = [linux / "scripts/checkpatch.pl", f"--root={linux}", "--quiet",
                             "--terse", "--show-types", *args]
         return capture(command)
@@ -41,7 +43,8 @@ def findings(log: str) -> list[str]:
 def check_c() -> Verdict:
     files = [path for path in own_files() if path.suffix in (".c", ".h", ".S")]
     with ThreadPoolExecutor(JOBS) as pool:
-        results = list(pool.map(lambda at: checkpatch("--file", *files[at::JOBS]), range(JOBS)))
+        results = list(pool.map(lambda at: checkpatch(DEFAULT_LINUX, "--file", *files[at::JOBS]),
+                                range(JOBS)))
     found = [line for _, log in results for line in findings(log)]
     return all(ok for ok, _ in results), "\n".join(found)
 
@@ -56,6 +59,14 @@ def check_layers() -> Verdict:
     faults = layers.find_faults(sources) or [
         f"the check itself misses {fault}" for fault in layers.faults_missed(sources)]
     return not faults, "\n".join(faults)
+
+
+def check_versions() -> Verdict:
+    """What differs between kernels is in compat/ and in the hooks, or goes by a Kconfig name."""
+    asks = re.compile(r"LINUX_VERSION_|KERNEL_VERSION|linux/version\.h")
+    found = [f"{path} asks for the kernel's version" for path, text in c_sources().items()
+             if asks.search(text)]
+    return not found, "\n".join(found)
 
 
 def check_shell() -> Verdict:
@@ -73,7 +84,7 @@ def check_python() -> Verdict:
 
 def check_manual(manual: Path) -> Verdict:
     """It builds without a warning, and describes each exported function."""
-    with debian_source().in_use() as linux:
+    with debian_source(DEFAULT_LINUX).in_use() as linux:
         ok, log = capture(["env", f"KDIR={linux}", TOOLS / "sphinx-build", "-q", "-W", "-n",
                            "Documentation", fresh_folder(manual)])
     if not ok:
@@ -84,19 +95,16 @@ def check_manual(manual: Path) -> Verdict:
     return not missing and not log, log + "".join(f"api.rst lacks {name}\n" for name in missing)
 
 
-def check_engine(arch: str) -> Verdict:
+def check_engine(kernel: Kernel) -> Verdict:
     """W=1 and sparse. Sparse's remarks on Linux's own headers are not ours to fix."""
-    folders = ["kernel/poketrace/", f"arch/{arch}/poketrace/"]
-    # A build of its own, so that the real objects keep their flags.
-    kernel = Kernel(arch, "poketrace", "lint")
+    folders = ["kernel/poketrace/", f"arch/{kernel.arch}/poketrace/"]
     with kernel.held():
         configure(kernel)
         ok, log = capture(kernel.make("olddefconfig", "prepare"))
         for folder in folders:
             fresh_folder(kernel.folder / folder)
-        (kernel.folder / BPF_OBJECT).unlink(missing_ok=True)
         if ok:
-            ok, log = capture(kernel.make("W=1", "C=1", *folders, BPF_OBJECT))
+            ok, log = capture(kernel.make("W=1", "C=1", SPARSE, *folders))
     ours = [line for line in log.splitlines() if ("warning" in line or "error" in line)
             and "poketrace" in line.split(":")[0].removeprefix(str(CACHE))]
     return ok and not ours and " CHECK " in log, "\n".join(ours) or log
@@ -109,10 +117,18 @@ def run(options: Options, report: Report) -> None:
         "lint/shellcheck": check_shell,
         "lint/python": check_python,
         "lint/manual": lambda: check_manual(options.out / "manual"),
+        "lint/versions": check_versions,
     }
     for name, check in checks.items():
         if report.needs(name):
             report.add(name, *check())
-    for arch in options.arches:
-        if report.needs(f"lint/sparse-{arch}"):
-            report.add(f"lint/sparse-{arch}", *check_engine(arch))
+
+    def lint_engine(kernel: Kernel) -> None:
+        if report.needs(f"lint/sparse-{kernel.platform}"):
+            report.add(f"lint/sparse-{kernel.platform}", *check_engine(kernel))
+
+    # Builds of their own, so that the real objects keep their flags.
+    kernels = [options.kernel(arch, "poketrace", "lint", linux) for arch in options.arches
+               for linux in ([options.linux] if options.linux else graft.VERSIONS)]
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lint_engine, kernels))

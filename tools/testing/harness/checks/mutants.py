@@ -27,17 +27,19 @@ class Mutant:
     file: str
     old: str
     new: str = ";"
-    arch: str = ""
+    # The architecture, the version of Linux, or both, if not all have the mechanism.
+    where: str = ""
 
-    def title(self, arch: str) -> str:
-        return f"{arch}/mutant/{self.name}"
+    def title(self, kernel: Kernel) -> str:
+        return f"{kernel.platform}/mutant/{self.name}"
 
 
 STILL_INSIDE = r"not true: !atomic_read\(&tracer->inside\)"
+BPF_COMPAT = "../bpf/compat/6.12/poketrace.c"
 MUTANTS = [
     Mutant("nop_between_chains", "trust/no_missed_call", r"not true: .*hits\) == calls",
            "update/route.c", "assign(site, chain, route);",
-           "assign(site, chain, route); queue_poke(poketrace_site_ip(text, site), 0);"
+           "assign(site, chain, route); queue_poke(text, site, 0);"
            "poketrace_route_flush(); old_target = 0; schedule_timeout_uninterruptible(1);"),
     Mutant("calls_stay_open", "trust/preempted", r"not true: .*late_calls",
            "api/ops.c", "poketrace_rewrite_calls(client);\n\n\tops->flags", "ops->flags"),
@@ -47,14 +49,22 @@ MUTANTS = [
            "code/drain.c", "sum(client->dispatched)", "0"),
     Mutant("free_while_busy", "trust/no_early_free", r"Oops",
            "code/trampoline.c", "if (trampoline->entries == ", "if (true || 0 == "),
+    Mutant("sleepers_uncounted", "trust/sleeper", STILL_INSIDE,
+           "../../arch/powerpc/include/asm/poketrace.h", "unlikely(innermost)) {\n\t\tpoketrace",
+           "innermost) {\n\t\tpoketrace_count_exits(innermost); poketrace", "powerpc"),
+    Mutant("runners_uncounted", "trust/runner", STILL_INSIDE,
+           "../../arch/powerpc/poketrace/count.c", "(count_interrupted_calls, NULL, true)",
+           "_mask(cpu_none_mask, count_interrupted_calls, NULL, true)", "powerpc"),
     Mutant("never_free", "trust/many_ops", r"FAIL: executable memory",
            "code/pool.c", "nr_pages > 1 &&", "false &&"),
     Mutant("commit_unchecked", "trust/no_memory", r"FAIL: .*'filter 1 pt_target_b'",
            "update/selection.c", "0 : poketrace_transaction_check(tx)", "0 : 0"),
     Mutant("bytes_unchecked", "trust/set_aside", r"FAIL: no 'site at pt_target_a",
-           "update/route.c", "return !memcmp(", "return true || !memcmp("),
+           "update/route.c", "return poketrace_arch_holds(&expected);", "return true;"),
     Mutant("grace_for_all", "trust/spinner", r"not true: .*spun_out",
            "code/drain.c", "|| client->needs_grace)", "|| true)"),
+    Mutant("unpatch_never_waits", "trust/unpatch", r"FAIL: waits: got '0'",
+           "code/drain.c", "if (unpatcher_owes_wait)", "if (false && unpatcher_owes_wait)"),
     Mutant("no_exclusion", "engine/misuse", r"FAIL: writing 'register 1' .* expected 'EBUSY'",
            "plan/plan.c", "members[i]->flags & taken", "false"),
     Mutant("dispatcher_loses_place", "trust/bystander", r"FAIL: the call goes on",
@@ -66,11 +76,14 @@ MUTANTS = [
     Mutant("stale_direct_target", "trust/covered_direct", r"site at pt_target_c.* set aside",
            "update/route.c", "if (route == POKETRACE_ROUTE_DIRECT)", "if (false)", "x86"),
     Mutant("no_fprobe_wait", "trust/fprobe_exit", r"not true: .*in_handler",
-           "06-fprobe-wait-for-exit-handlers.patch", "synchronize_rcu();", "{}"),
+           "06-fprobe-wait-for-exit-handlers.patch", "synchronize_rcu();", "{}", "6.12"),
     Mutant("programs_not_held", "trust/bpf_detach", r"Oops",
-           "../bpf/poketrace.c", "if (!bpf_prog_has_trampoline(prog) ||", "if (true ||", "x86"),
-    Mutant("one_sleeper_only", "trust/bpf_detach", r"Oops",
-           "../bpf/poketrace.c", "nr += link->link.prog->sleepable;", "nr += 0;", "x86"),
+           BPF_COMPAT, "if (!bpf_prog_has_trampoline(prog) ||", "if (true ||",
+           "x86 6.12"),
+    Mutant("one_sleeper_only", "trust/bpf_asleep", r"Oops",
+           BPF_COMPAT, "nr += link->link.prog->sleepable;", "nr += 0;", "x86 6.12"),
+    Mutant("pairs_unchecked", "clients/direct_hash", "FAIL: a wrong target",
+           "api/direct_hash.c", "(removes && target", "(false && target", "x86 7.3"),
 ]
 
 
@@ -80,20 +93,20 @@ def mutate(mutant: Mutant, text: str) -> str:
     return text.replace(mutant.old, mutant.new)
 
 
-def mutated_source(mutant: Mutant) -> DebianSource:
+def mutated_source(mutant: Mutant, linux: str) -> DebianSource:
     """Whoever builds next grafts their own version again, so nothing has to be put back."""
-    hooks, files = dict(debian_source().hooks), dict(debian_source().files)
+    hooks, files = dict(debian_source(linux).hooks), dict(debian_source(linux).files)
     if mutant.file in hooks:
         hooks[mutant.file] = mutate(mutant, hooks[mutant.file])
     else:
         name = normpath(f"kernel/poketrace/{mutant.file}")
         files[name] = mutate(mutant, files[name].decode()).encode()
-    return DebianSource(hooks, files)
+    return DebianSource(linux, hooks, files)
 
 
 def check(mutant: Mutant, kernel: Kernel, report: Report) -> None:
     machine = Machine(payload(kernel))
-    job = Job(mutant.title(kernel.arch), f"/opt/guest/run-test {mutant.test}")
+    job = Job(mutant.title(kernel), f"/opt/guest/run-test {mutant.test}")
     for outcome in run_jobs(machine, [job], run_folder() / f"{kernel}-{mutant.name}"):
         seen = re.search(f".*(?:{mutant.symptom}).*", outcome.output + outcome.console)
         if seen:
@@ -106,10 +119,13 @@ def check(mutant: Mutant, kernel: Kernel, report: Report) -> None:
 
 
 def run(options: Options, report: Report) -> None:
-    for mutant, source in [(mutant, mutated_source(mutant)) for mutant in MUTANTS]:
+    work = [(mutant, [Kernel(arch, source=source) for arch in arches])
+            for linux in options.versions() for mutant in MUTANTS
+            if (arches := [arch for arch in options.arches if mutant.where in f"{arch} {linux}"])
+            for source in [mutated_source(mutant, linux)]]
+    for mutant, kernels in work:
         with ThreadPoolExecutor() as pool:
-            checks = [pool.submit(check, mutant, Kernel(arch, source=source), report)
-                      for arch in options.arches
-                      if mutant.arch in ("", arch) and report.needs(mutant.title(arch))]
+            checks = [pool.submit(check, mutant, kernel, report) for kernel in kernels
+                      if report.needs(mutant.title(kernel))]
         for finished in checks:
             finished.result()

@@ -4,7 +4,8 @@
 A test is a shell script. Header lines of the form "# key: value" say where it runs:
 
     arch      only this architecture
-    needs     Kconfig options without which it is skipped
+    linux     only this version
+    needs     Kconfig options without which, or with which if after "!", it is skipped
     variants  kernel configs for make test, base by default
     full      further ones for make test-full
     boot      kernel parameters; it then gets a guest of its own
@@ -21,17 +22,25 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+import graft
+
 from ..cache import TESTING, run_folder, say
+from ..config import Values
 from ..guest import TESTING_CLOCK, THREADED_CLOCK, Job, Machine, run_jobs
 from ..kernel import VARIANTS, Kernel
 from ..options import Options
 from ..payload import build_together, payload
+from ..source import DEFAULT_LINUX
 from ..steps import JOBS
 from .report import Report
 
 TESTS = TESTING / "tests"
 OTHER_VARIANTS = set(VARIANTS) - {"base"}
-ONLY_ARCH = {"lockdep": "x86", "plain": "x86", "bare": "x86", "softmask": "powerpc"}
+ONLY_ARCH = {"lockdep": "x86", "plain": "x86", "bare": "x86", "softmask": "powerpc",
+             "othergcc": "powerpc"}
+# What a bare make test boots: each architecture and each version, in the time that it has.
+OLDEST, NEWEST = graft.VERSIONS[0], graft.VERSIONS[-1]
+SAMPLE = {("x86", "base"): OLDEST, ("powerpc", "base"): NEWEST, ("x86", "lockdep"): NEWEST}
 SLOW_VARIANTS = ("debug", "lockdep")
 TESTS_PER_BOOT = 12
 
@@ -48,16 +57,27 @@ class Test:
         match = re.search(rf"^# {key}: *(.*)$", self.path.read_text(), re.M)
         return match[1] if match else default
 
-    def kernels(self, options: Options, arch: str, full: bool) -> list[Kernel]:
-        variants = self.header("variants", "base").split() + self.header("full").split() * full
+    def kernels(self, options: Options, arch: str, versions: tuple[str, ...]) -> list[Kernel]:
+        variants = self.header("variants", "base").split()
+        if versions:
+            variants += self.header("full").split()
         if self.header("arch", arch) != arch:
             return []
-        return [options.kernel(arch, "poketrace", variant) for variant in variants
-                if ONLY_ARCH.get(variant, arch) == arch]
+        return [options.kernel(arch, "poketrace", variant, linux) for variant in variants
+                if ONLY_ARCH.get(variant, arch) == arch
+                for linux in options.versions(*versions or [SAMPLE[arch, variant]])
+                if self.header("linux", linux) == linux]
+
+    def obstacle(self, config: Values) -> str:
+        for need in self.header("needs").split():
+            name = need.lstrip("!")
+            if (config.get(name) == "y") != (need == name):
+                return f"the kernel has {'no ' * (need == name)}CONFIG_{name}"
+        return ""
 
     def job(self, kernel: Kernel) -> Job:
         seconds = self.header("seconds", "1800" if kernel.variant == "debug" else "600")
-        return Job(f"{kernel.arch}/{kernel.variant}/{self.name}",
+        return Job(f"{kernel.platform}/{kernel.variant}/{self.name}",
                    f"/opt/guest/run-test {self.name}", int(seconds), self.header("provokes"))
 
     def machine(self, kernel: Kernel) -> Machine:
@@ -67,21 +87,22 @@ class Test:
 
 
 def plan(tests: list[Test], options: Options, report: Report,
-         full: bool) -> list[tuple[Machine, list[Job]]]:
+         versions: tuple[str, ...]) -> list[tuple[Machine, list[Job]]]:
+    """With @versions, also the tests and the configs that make test leaves out."""
     # Whoever names a config gets its tests, from make test too.
-    full |= bool(options.variant or OTHER_VARIANTS & set(re.findall(r"\w+", options.only)))
+    if options.variant or OTHER_VARIANTS & set(re.findall(r"\w+", options.only)):
+        versions = versions or (DEFAULT_LINUX,)
     wanted = [(test, kernel) for arch in options.arches for test in tests
-              for kernel in test.kernels(options, arch, full)
+              for kernel in test.kernels(options, arch, versions)
               if options.variant in ("", kernel.variant) and report.needs(test.job(kernel).name)]
     build_together(kernel for _, kernel in wanted)
 
     groups: dict[Machine, list[Job]] = defaultdict(list)
     for test, kernel in wanted:
         machine = test.machine(kernel)
-        job, config = test.job(kernel), machine.payload.config
-        missing = [name for name in test.header("needs").split() if config.get(name) != "y"]
-        if missing:
-            report.skip(job.name, f"the kernel has no CONFIG_{missing[0]}")
+        job = test.job(kernel)
+        if obstacle := test.obstacle(machine.payload.config):
+            report.skip(job.name, obstacle)
         else:
             groups[machine].append(job)
     boots = [(machine, jobs[start:start + TESTS_PER_BOOT]) for machine, jobs in groups.items()
@@ -111,12 +132,12 @@ def find(stress: bool) -> list[Test]:
 
 
 def run_quick(options: Options, report: Report) -> None:
-    run_boots(plan(find(stress=False), options, report, full=False), report, verbose=False)
+    run_boots(plan(find(stress=False), options, report, ()), report, verbose=False)
 
 
 def run_full(options: Options, report: Report) -> None:
-    run_boots(plan(find(stress=False), options, report, full=True), report, verbose=False)
+    run_boots(plan(find(stress=False), options, report, graft.VERSIONS), report, verbose=False)
 
 
 def run_stress(options: Options, report: Report) -> None:
-    run_boots(plan(find(stress=True), options, report, full=True), report, verbose=True)
+    run_boots(plan(find(stress=True), options, report, (DEFAULT_LINUX,)), report, verbose=True)

@@ -1,17 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
 """The long targets' verdicts, each kept with the build that it was reached on."""
 
+import functools
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
+import graft
+
 from ..arch import ARCHES
 from ..cache import CACHE, fingerprint
-from ..compiler import compiler
 from ..options import USES_KVM, Options
 from ..release import distributed_files
-from ..source import debian_source
+from ..source import DEFAULT_LINUX, debian_source
 from ..steps import capture
 
 
@@ -23,19 +25,27 @@ class Verdict(NamedTuple):
     logs: str = ""
 
 
+@functools.cache
+def surroundings(options: Options, arch: str, linux: str) -> str:
+    """Apart from the build, so that a run on one platform counts towards one on several."""
+    kernel = options.kernel(arch, linux=linux)
+    return fingerprint(kernel.source.identity(), kernel.tools.version,
+                       capture(["env", ARCHES[arch].qemu.split()[0], "-version"]))
+
+
 class Verdicts:
     def __init__(self, options: Options) -> None:
+        self.options = options
         self.build = fingerprint(
             [(name, path.read_bytes()) for name, path in distributed_files().items()],
-            (options.tree or debian_source()).identity(),
+            (options.tree or debian_source(DEFAULT_LINUX)).identity(),
             options.config and options.config.values, USES_KVM)
-        # Apart from the build, so that a run on one architecture counts towards one on both.
-        self.tools = {arch: fingerprint(compiler(arch).version,
-                                        capture(["env", ARCHES[arch].qemu.split()[0], "-version"]))
-                      for arch in options.arches}
 
     def key(self, name: str) -> str:
-        return f"{self.build} {self.tools.get(name.split('/')[0], '')} {name}"
+        arch, second = name.split("/")[:2]
+        linux = second if second in graft.VERSIONS else DEFAULT_LINUX
+        tools = surroundings(self.options, arch, linux) if arch in ARCHES else ""
+        return f"{self.build} {tools} {name}"
 
     @contextmanager
     def database(self) -> Iterator[sqlite3.Connection]:
