@@ -65,7 +65,7 @@ def own_files(linux: str = "") -> dict[str, bytes]:
     for top in "include", "kernel", "arch", "Documentation":
         prefix = "Documentation/trace/poketrace" if top == "Documentation" else top
         for path in sorted((PROJECT / top).rglob("*")):
-            if path.is_file() and path.name not in ("conf.py", "bench.svg"):
+            if path.is_file() and path.name not in ("conf.py", "bench.svg", "timeline.svg"):
                 files[f"{prefix}/{path.relative_to(PROJECT / top)}"] = path
     return {name: path.read_bytes() for name, path in files.items()
             if not linux or "/compat/" not in name or f"/compat/{linux}/" in name}
@@ -206,8 +206,8 @@ def unhook(stage: Path, name: str, recorded: list[str], known: list[str]) -> boo
         return True
     # If all of these come out, what still names poketrace may be the user's own.
     as_recorded = all([take_out(stage, name, text) for text in reversed(recorded)])
-    # The longest first, since a short one may be a part of it.
-    for text in sorted(known, key=len, reverse=True):
+    # The longest first, since a short one may be a part of it. A short one may also be on top.
+    for text in sorted(known, key=len, reverse=True) * 2:
         if not is_clean():
             take_out(stage, name, text)
     return is_clean() or (bool(recorded) and as_recorded)

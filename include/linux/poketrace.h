@@ -23,13 +23,15 @@
  *	as a live patch, also waits for a Tasks RCU grace period.
  *
  * perf gets a text-poke record for every change, and KSYMBOL records around
- * each trampoline's life. See Documentation/trace/poketrace/.
+ * each trampoline's life. BPF's images and modules' text are recorded too.
+ * See Documentation/trace/poketrace/.
  */
 #ifndef _LINUX_POKETRACE_H
 #define _LINUX_POKETRACE_H
 
 #include <linux/types.h>
 
+struct bpf_ksym;
 struct dentry;
 struct file;
 struct ftrace_ops;
@@ -96,5 +98,21 @@ static inline void poketrace_perf_start_begin(struct perf_event *event) { }
 static inline void poketrace_perf_start_end(struct perf_event *event) { }
 
 #endif
+
+/* kernel/bpf/: the life of a trampoline image or a dispatcher, as perf records. */
+#if defined(CONFIG_POKETRACE) && defined(CONFIG_PERF_EVENTS) && defined(CONFIG_BPF_JIT)
+#define POKETRACE_RECORDS_BPF	true
+void poketrace_bpf_poke_begin(const struct bpf_ksym *ksym, const void *ip);
+void poketrace_bpf_poke_end(void);
+void *poketrace_bpf_text_copy(const struct bpf_ksym *ksym, void *dst, void *src, size_t len);
+#else
+#define POKETRACE_RECORDS_BPF	false
+static inline void poketrace_bpf_poke_begin(const struct bpf_ksym *ksym, const void *ip) { }
+static inline void poketrace_bpf_poke_end(void) { }
+#define poketrace_bpf_text_copy(ksym, args...)	((void)(ksym), bpf_arch_text_copy(args))
+#endif
+/* Only with POKETRACE_RECORDS_BPF. They also send the KSYMBOL records. */
+void poketrace_bpf_image_comes(const struct bpf_ksym *ksym);
+void poketrace_bpf_image_goes(const struct bpf_ksym *ksym);
 
 #endif /* _LINUX_POKETRACE_H */

@@ -29,6 +29,10 @@ obj-$(CONFIG_POKETRACE_KUNIT_TEST) += plan/plan_test.o
 # The code that makes those calls
 obj-y += code/pool.o code/trampoline.o code/dispatch.o code/drain.o
 obj-$(CONFIG_PERF_EVENTS) += code/record.o code/journal.o
+ifdef CONFIG_PERF_EVENTS
+obj-$(CONFIG_BPF_JIT) += code/bpf_images.o
+obj-$(CONFIG_MODULES) += code/module_text.o
+endif
 
 # One change, from its check to the patched bytes
 obj-y += update/route.o update/walk.o update/transaction.o update/selection.o
@@ -44,4 +48,5 @@ obj-$(CONFIG_HAVE_SINGLE_FTRACE_DIRECT_OPS) += api/direct_hash.o
 obj-y += tracefs/words.o tracefs/editor.o tracefs/filter_file.o
 obj-y += tracefs/command.o tracefs/probe.o tracefs/mapper.o
 obj-y += tracefs/function_lists.o tracefs/state.o tracefs/instance.o
+obj-y += tracefs/ops_list.o tracefs/owner.o
 obj-$(CONFIG_PERF_EVENTS) += perf/function_event.o perf/announce.o

@@ -16,6 +16,7 @@
  * A module never runs in real mode, and is out of reach of those two. Its veneers
  * test only the flag, and resume by themselves.
  */
+#include <linux/memory.h>
 #include <linux/module.h>
 #include <linux/perf_event.h>
 #include <linux/poketrace_arch.h>
@@ -151,11 +152,14 @@ static int write_veneer(const struct veneer *veneer, const struct poketrace_imag
 	unsigned long addr = address_of(veneer);
 	int err;
 
-	memcpy(old, (void *)addr, size);
-	err = poketrace_arch_write(addr, new, size);
-	if (err)
-		return err;
-	perf_event_text_poke((void *)addr, old, size, new, size);
+	/* Or a recording could get a module's text from between the write and its record. */
+	scoped_guard(mutex, &text_mutex) {
+		memcpy(old, (void *)addr, size);
+		err = poketrace_arch_write(addr, new, size);
+		if (err)
+			return err;
+		perf_event_text_poke((void *)addr, old, size, new, size);
+	}
 	/* No CPU may keep what this slot, or the body, held before. */
 	poketrace_sync_context();
 	return 0;

@@ -6,6 +6,7 @@
 #include <linux/sort.h>
 #include <asm/sections.h>
 
+#include "../code/module_text.h"
 #include "../plan/target.h"
 #include "../sites/names.h"
 #include "../update/route.h"
@@ -126,7 +127,7 @@ static void remove_text(struct poketrace_text *text)
 	poketrace_text_remove(text);
 }
 
-void ftrace_free_mem(struct module *mod, void *start, void *end)
+static void remove_init_texts(struct module *mod, void *start, void *end)
 {
 	struct poketrace_text *text, *next;
 
@@ -139,6 +140,13 @@ void ftrace_free_mem(struct module *mod, void *start, void *end)
 			poketrace_keep_init_names(text, !list_empty(&poketrace_clients));
 		remove_text(text);
 	}
+}
+
+void ftrace_free_mem(struct module *mod, void *start, void *end)
+{
+	remove_init_texts(mod, start, end);
+	if (mod)
+		poketrace_record_init_end(mod);
 }
 
 void __init ftrace_free_init_mem(void)
@@ -252,8 +260,7 @@ void ftrace_module_enable(struct module *mod)
 	}
 }
 
-/* May come without ftrace_module_enable(), and more than once. */
-void ftrace_release_mod(struct module *mod)
+static void remove_module(struct module *mod)
 {
 	struct poketrace_text *text, *next;
 
@@ -265,5 +272,12 @@ void ftrace_release_mod(struct module *mod)
 	poketrace_filters_disown(mod);
 	poketrace_drop_init_names(mod);
 	poketrace_arch_release_module(mod);
+}
+
+/* May come without ftrace_module_enable(). */
+void ftrace_release_mod(struct module *mod)
+{
+	remove_module(mod);
+	poketrace_record_module_end(mod);
 }
 #endif

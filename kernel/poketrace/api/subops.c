@@ -4,11 +4,15 @@
  * an ordinary client that wants a site exactly when one of its subops does.
  */
 #include <linux/kprobes.h>
+#include <linux/slab.h>
 
 #include "../update/selection.h"
 #include "../update/transaction.h"
 #include "ops.h"
+#include "subops.h"
 #include "trace.h"
+
+LIST_HEAD(poketrace_subops);
 
 /* Runs with preemption off, which keeps the filters alive. */
 int ftrace_ops_test(struct ftrace_ops *ops, unsigned long ip, void *regs)
@@ -41,6 +45,7 @@ static int cover(struct ftrace_ops *manager, struct ftrace_ops *subop)
 
 int ftrace_startup_subops(struct ftrace_ops *ops, struct ftrace_ops *subops, int command)
 {
+	struct poketrace_subop *listed;
 	int err;
 
 	lockdep_assert_held(&ftrace_lock);
@@ -48,6 +53,9 @@ int ftrace_startup_subops(struct ftrace_ops *ops, struct ftrace_ops *subops, int
 		return -ENODEV;
 	if (subops->flags & FTRACE_OPS_FL_ENABLED)
 		return -EBUSY;
+	listed = kzalloc_obj(*listed);
+	if (!listed)
+		return -ENOMEM;
 	poketrace_ops_init(ops);
 	poketrace_ops_init(subops);
 	poketrace_expect_readers(subops, ops);
@@ -55,11 +63,30 @@ int ftrace_startup_subops(struct ftrace_ops *ops, struct ftrace_ops *subops, int
 
 	list_add(&subops->list, &ops->subop_list);
 	err = cover(ops, subops);
-	if (err)
+	if (err) {
 		list_del(&subops->list);
-	else
-		subops->flags |= FTRACE_OPS_FL_ENABLED | FTRACE_OPS_FL_SUBOP;
-	return err;
+		kfree(listed);
+		return err;
+	}
+	subops->flags |= FTRACE_OPS_FL_ENABLED | FTRACE_OPS_FL_SUBOP;
+	listed->ops = subops;
+	listed->manager = poketrace_client_of(ops);
+	listed->serial = poketrace_note_registration(&listed->origin);
+	list_add_tail(&listed->link, &poketrace_subops);
+	return 0;
+}
+
+static void unlist(const struct ftrace_ops *subop)
+{
+	struct poketrace_subop *listed;
+
+	list_for_each_entry(listed, &poketrace_subops, link) {
+		if (listed->ops == subop) {
+			list_del(&listed->link);
+			kfree(listed);
+			return;
+		}
+	}
 }
 
 /* The manager is static, so there is nothing to drain. */
@@ -73,6 +100,7 @@ int ftrace_shutdown_subops(struct ftrace_ops *ops, struct ftrace_ops *subops, in
 
 	subops->flags &= ~(FTRACE_OPS_FL_ENABLED | FTRACE_OPS_FL_SUBOP);
 	list_del(&subops->list);
+	unlist(subops);
 	client->parked = list_empty(&ops->subop_list);
 	poketrace_update(client, subops);
 	if (client->parked)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A trampoline's life, as perf records. */
+/* The life of a trampoline or a BPF image, as perf records. */
 #include <linux/perf_event.h>
 
 #include "journal.h"
@@ -10,6 +10,27 @@ LIST_HEAD(poketrace_listeners);
 static LIST_HEAD(entries);
 static u64 last_serial;
 
+/* @cursor starts as NULL. The caller stays on one CPU, so that a local event stays local. */
+struct poketrace_listener *poketrace_next_recording(struct poketrace_listener **cursor,
+						    const struct poketrace_record *record)
+{
+	struct poketrace_listener *listener =
+		list_prepare_entry(*cursor, &poketrace_listeners, link);
+	struct poketrace_listener *chosen = NULL;
+
+	lockdep_assert_held(&poketrace_journal_lock);
+	list_for_each_entry_continue(listener, &poketrace_listeners, link) {
+		if (chosen && listener->recording != (*cursor)->recording)
+			break;
+		*cursor = listener;
+		if (poketrace_ring_in_use(listener->event) &&
+		    poketrace_event_asks_for(listener->event, record) &&
+		    (!chosen || poketrace_event_is_local(listener->event)))
+			chosen = listener;
+	}
+	return chosen;
+}
+
 /*
  * perf has just handed @record to the local events. A recording that has no such event
  * gets it from here, or it would keep a trampoline that has gone. The caller stays on
@@ -18,22 +39,10 @@ static u64 last_serial;
 static void relay(const struct poketrace_record *record)
 {
 	struct poketrace_listener *listener;
-	struct perf_event *chosen = NULL;
-	bool heard = false;
 
-	list_for_each_entry(listener, &poketrace_listeners, link) {
-		if (poketrace_ring_in_use(listener->event) &&
-		    poketrace_event_asks_for(listener->event, record)) {
-			heard |= poketrace_event_is_local(listener->event);
-			chosen = chosen ?: listener->event;
-		}
-		if (!list_is_last(&listener->link, &poketrace_listeners) &&
-		    list_next_entry(listener, link)->recording == listener->recording)
-			continue;
-		if (chosen && !heard)
-			poketrace_deliver(record, chosen);
-		chosen = NULL;
-		heard = false;
+	poketrace_for_each_recording(listener, record) {
+		if (!poketrace_event_is_local(listener->event))
+			poketrace_deliver(record, listener->event);
 	}
 }
 
@@ -49,22 +58,41 @@ static void tell(const struct poketrace_record *record, struct poketrace_listene
 	}
 }
 
-/* The symbol comes first: perf drops bytes that fall outside its maps. */
-static void tell_birth(const struct poketrace_image *image, struct poketrace_listener *listener)
+static void tell_symbol(const struct poketrace_journal_entry *entry, bool goes,
+			struct poketrace_listener *listener)
 {
-	struct poketrace_record record = {
-		.is_symbol = true,
-		.addr = image->start,
-		.new_bytes = (const void *)image->start,
-		.new_len = image->size,
+	const struct poketrace_record record = {
+		.type = POKETRACE_RECORD_SYMBOL,
+		.addr = entry->start,
+		.old_len = goes ? entry->size : 0,
+		.new_len = goes ? 0 : entry->size,
+		.name = entry->name,
+		.kind = entry->symbol_type,
 	};
 
 	tell(&record, listener);
-	record.is_symbol = false;
-	tell(&record, listener);
 }
 
-/* With each trampoline whose death is still to come. */
+static void tell_bytes(const struct poketrace_journal_entry *entry, bool goes,
+		       struct poketrace_listener *listener)
+{
+	for (unsigned int done = 0; done < entry->size; done += POKETRACE_PIECE) {
+		const struct poketrace_record record =
+			poketrace_piece(entry->start + done, entry->size - done, goes);
+
+		tell(&record, listener);
+	}
+}
+
+/* The symbol comes first: perf drops bytes that fall outside its maps. */
+static void tell_birth(const struct poketrace_journal_entry *entry,
+		       struct poketrace_listener *listener)
+{
+	tell_symbol(entry, false, listener);
+	tell_bytes(entry, false, listener);
+}
+
+/* With each entry whose death is still to come. */
 void poketrace_backlog_fill(struct poketrace_listener *listener)
 {
 	lockdep_assert_held(&poketrace_journal_lock);
@@ -77,7 +105,7 @@ void poketrace_backlog_tell_next(struct poketrace_listener *listener)
 	struct poketrace_journal_entry *entry = listener->backlog;
 
 	lockdep_assert_held(&poketrace_journal_lock);
-	tell_birth(entry->image, listener);
+	tell_birth(entry, listener);
 	if (list_is_last(&entry->link, &entries) ||
 	    list_next_entry(entry, link)->serial > listener->backlog_end)
 		listener->backlog = NULL;
@@ -91,7 +119,7 @@ static void append(struct poketrace_journal_entry *entry)
 	list_add_tail(&entry->link, &entries);
 }
 
-/* Before a later record of a trampoline: whoever still awaits its birth gets that now. */
+/* Before a later record of an entry: whoever still awaits its birth gets that now. */
 static void take_out(struct poketrace_journal_entry *entry)
 {
 	struct poketrace_listener *listener;
@@ -101,55 +129,85 @@ static void take_out(struct poketrace_journal_entry *entry)
 			poketrace_backlog_tell_next(listener);
 		else if (listener->backlog && listener->backlog->serial < entry->serial &&
 			 entry->serial <= listener->backlog_end)
-			tell_birth(entry->image, listener);
+			tell_birth(entry, listener);
 	}
 	list_del(&entry->link);
 }
 
-void poketrace_journal_birth(struct poketrace_journal_entry *entry,
-			     const struct poketrace_image *image)
+/* At the end of the list it is in no backlog. */
+static void prepare_change(struct poketrace_journal_entry *entry)
 {
-	guard(mutex)(&poketrace_journal_lock);
-	entry->image = image;
-	append(entry);
-	tell_birth(image, NULL);
-}
-
-/* Patches an instruction inside a trampoline. The back end tells perf. */
-void poketrace_journal_patch(struct poketrace_journal_entry *entry,
-			     const struct poketrace_poke *poke)
-{
-	u8 old[MCOUNT_INSN_SIZE];
-	struct poketrace_record record = {
-		.addr = poke->ip,
-		.old_bytes = old,
-		.new_bytes = poke->insn,
-		.old_len = MCOUNT_INSN_SIZE,
-		.new_len = MCOUNT_INSN_SIZE,
-	};
-
-	guard(mutex)(&poketrace_journal_lock);
-	/* At the end of the list it is in no backlog. */
 	take_out(entry);
 	append(entry);
+}
 
-	guard(migrate)();
-	memcpy(old, (const void *)poke->ip, MCOUNT_INSN_SIZE);
-	poketrace_arch_patch(poke, 1);
-	relay(&record);
+void poketrace_journal_birth(struct poketrace_journal_entry *entry)
+{
+	guard(mutex)(&poketrace_journal_lock);
+	append(entry);
+	tell_birth(entry, NULL);
 }
 
 void poketrace_journal_death(struct poketrace_journal_entry *entry)
 {
-	struct poketrace_record record = {
-		.addr = entry->image->start,
-		.old_bytes = (const void *)entry->image->start,
-		.old_len = entry->image->size,
-	};
-
 	guard(mutex)(&poketrace_journal_lock);
 	take_out(entry);
-	tell(&record, NULL);
-	record.is_symbol = true;
-	tell(&record, NULL);
+	tell_bytes(entry, true, NULL);
+	tell_symbol(entry, true, NULL);
+}
+
+/* The instruction that is being patched. Under the lock. */
+static u8 old_insn[MCOUNT_INSN_SIZE];
+static unsigned long patched_ip;
+
+/* Between these two, the caller patches one instruction by a routine that tells perf. */
+void poketrace_journal_patch_begin(struct poketrace_journal_entry *entry, unsigned long ip)
+{
+	mutex_lock(&poketrace_journal_lock);
+	prepare_change(entry);
+	migrate_disable();
+	patched_ip = ip;
+	memcpy(old_insn, (const void *)ip, MCOUNT_INSN_SIZE);
+}
+
+void poketrace_journal_patch_end(void)
+{
+	const struct poketrace_record record = {
+		.addr = patched_ip,
+		.old_bytes = old_insn,
+		.new_bytes = (const void *)patched_ip,
+		.old_len = MCOUNT_INSN_SIZE,
+		.new_len = MCOUNT_INSN_SIZE,
+	};
+
+	if (memcmp(record.old_bytes, record.new_bytes, MCOUNT_INSN_SIZE))
+		relay(&record);
+	migrate_enable();
+	mutex_unlock(&poketrace_journal_lock);
+}
+
+void poketrace_journal_patch(struct poketrace_journal_entry *entry,
+			     const struct poketrace_poke *poke)
+{
+	poketrace_journal_patch_begin(entry, poke->ip);
+	poketrace_arch_patch(poke, 1);
+	poketrace_journal_patch_end();
+}
+
+/*
+ * For a part of an entry that no CPU runs. The caller writes @bytes there before it lets go
+ * of the lock, or a recording that starts in between would be told of the old ones.
+ */
+void poketrace_journal_rewrite(struct poketrace_journal_entry *entry, unsigned long addr,
+			       const void *bytes, unsigned int len)
+{
+	lockdep_assert_held(&poketrace_journal_lock);
+	prepare_change(entry);
+	for (unsigned int done = 0; done < len; done += POKETRACE_PIECE) {
+		struct poketrace_record record = poketrace_piece(addr + done, len - done, true);
+
+		record.new_bytes = bytes + done;
+		record.new_len = record.old_len;
+		tell(&record, NULL);
+	}
 }

@@ -7,22 +7,33 @@
 
 #include "record.h"
 
-/* A trampoline that perf has been told of, and not yet told the end of. */
+/**
+ * struct poketrace_journal_entry - a trampoline or a BPF image, from its birth to its death
+ * @start: where its code is
+ * @name: its symbol
+ * @size: its length in bytes
+ * @symbol_type: the PERF_RECORD_KSYMBOL_TYPE_* of that symbol
+ * @link: in the journal's list
+ * @serial: it grows along that list
+ */
 struct poketrace_journal_entry {
+	unsigned long start;
+	const char *name;
+	unsigned int size;
+	u16 symbol_type;
 	struct list_head link;
-	const struct poketrace_image *image;
-	/* It grows along the list. */
 	u64 serial;
 };
 
 /**
- * struct poketrace_listener - a perf event that is told of every trampoline
+ * struct poketrace_listener - a perf event that is told of every entry
  * @link: in poketrace_listeners
  * @event: the event
  * @recording: the process that opened it. All events of one process are one recording.
  * @ring: its ring before the step at hand, if it was recording. Only compared.
- * @backlog: the first older trampoline that it has yet to be told of, or NULL
+ * @backlog: the first older entry that it has yet to be told of, or NULL
  * @backlog_end: the serial of the last such one
+ * @stalled: a module has waited in vain for room in its ring, and there is still none
  */
 struct poketrace_listener {
 	struct list_head link;
@@ -31,36 +42,47 @@ struct poketrace_listener {
 	const void *ring;
 	struct poketrace_journal_entry *backlog;
 	u64 backlog_end;
+	bool stalled;
 };
 
 #ifdef CONFIG_PERF_EVENTS
 /*
- * While it is held, no trampoline comes, changes or goes. It nests inside
- * ftrace_lock and all of perf's mutexes, and outside text_mutex.
+ * While it is held, no entry comes, changes or goes. It nests inside ftrace_lock and
+ * all of perf's mutexes, and outside the jump labels' lock and text_mutex.
  */
 extern struct mutex poketrace_journal_lock;
 
-/* Those of one recording are neighbours. The list and these two need the lock. */
+/* Those of one recording are neighbours. The list and these three need the lock. */
 extern struct list_head poketrace_listeners;
 void poketrace_backlog_fill(struct poketrace_listener *listener);
 void poketrace_backlog_tell_next(struct poketrace_listener *listener);
+struct poketrace_listener *poketrace_next_recording(struct poketrace_listener **cursor,
+						    const struct poketrace_record *record);
 
-void poketrace_journal_birth(struct poketrace_journal_entry *entry,
-			     const struct poketrace_image *image);
+/* Visits one listener of each recording that wants @record: a local one, if there is any. */
+#define poketrace_for_each_recording(listener, record)				\
+	for (struct poketrace_listener *__cursor = NULL;			\
+	     ((listener) = poketrace_next_recording(&__cursor, record));)
+
+/* The caller fills in the first four fields of @entry. */
+void poketrace_journal_birth(struct poketrace_journal_entry *entry);
+void poketrace_journal_death(struct poketrace_journal_entry *entry);
+
 void poketrace_journal_patch(struct poketrace_journal_entry *entry,
 			     const struct poketrace_poke *poke);
-void poketrace_journal_death(struct poketrace_journal_entry *entry);
+void poketrace_journal_patch_begin(struct poketrace_journal_entry *entry, unsigned long ip);
+void poketrace_journal_patch_end(void);
+void poketrace_journal_rewrite(struct poketrace_journal_entry *entry, unsigned long addr,
+			       const void *bytes, unsigned int len);
 #else
-static inline void poketrace_journal_birth(struct poketrace_journal_entry *entry,
-					   const struct poketrace_image *image) { }
+static inline void poketrace_journal_birth(struct poketrace_journal_entry *entry) { }
+static inline void poketrace_journal_death(struct poketrace_journal_entry *entry) { }
 
 static inline void poketrace_journal_patch(struct poketrace_journal_entry *entry,
 					   const struct poketrace_poke *poke)
 {
 	poketrace_arch_patch(poke, 1);
 }
-
-static inline void poketrace_journal_death(struct poketrace_journal_entry *entry) { }
 #endif
 
 #endif /* _POKETRACE_JOURNAL_H */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Writing a record to perf's events. */
+#include <linux/kallsyms.h>
 #include <linux/perf_event.h>
 #include <linux/poketrace.h>
 
@@ -9,6 +10,17 @@
 /* Ample for all but the code in a birth's two records, with every field of a sample id. */
 #define BIRTH_OVERHEAD	256
 
+/* A text poke with no bytes, which perf passes over, and then what a KSYMBOL would say. */
+struct label {
+	struct perf_event_header header;
+	u64 addr;
+	u16 old_len;
+	u16 new_len;
+	u32 size;
+	u16 kind;
+	u16 flags;
+} __packed;
+
 struct delivery {
 	struct perf_event *event;
 	const struct poketrace_record *record;
@@ -17,7 +29,8 @@ struct delivery {
 
 bool poketrace_event_asks_for(const struct perf_event *event, const struct poketrace_record *record)
 {
-	return record->is_symbol ? event->attr.ksymbol : event->attr.text_poke;
+	return record->type == POKETRACE_RECORD_SYMBOL ? event->attr.ksymbol :
+							 event->attr.text_poke;
 }
 
 /* NULL unless the event is recording. */
@@ -51,7 +64,7 @@ bool poketrace_event_is_local(const struct perf_event *event)
 }
 
 /*
- * For the birth of a trampoline of @bytes. A quarter of the ring is left for other
+ * For the birth of @bytes of code. A quarter of the ring is left for other
  * records. That is still past the half at which perf, by default, wakes the reader.
  */
 bool poketrace_ring_has_room(struct perf_event *event, unsigned int bytes)
@@ -71,19 +84,54 @@ bool poketrace_ring_has_room(struct perf_event *event, unsigned int bytes)
 	       used + bytes + BIRTH_OVERHEAD <= perf_data_size(ring) / 4 * 3;
 }
 
+static void write_label(const struct poketrace_record *record, struct perf_event *event)
+{
+	size_t name_len = strnlen(record->name, KSYM_NAME_LEN - 1);
+	size_t size = ALIGN(sizeof(struct label) + name_len + 1, sizeof(u64));
+	struct label label = {
+		.addr = record->addr,
+		.size = record->old_len + record->new_len,
+		.kind = record->kind,
+		.flags = (record->old_len ? POKETRACE_LABEL_ENDS : 0) |
+			 (record->too_large ? POKETRACE_LABEL_TOO_LARGE : 0),
+	};
+	struct perf_output_handle handle;
+	struct perf_event_header header;
+	struct perf_sample_data sample;
+	const u64 zeros = 0;
+
+	perf_event_header__init(&header, &sample, PERF_RECORD_TEXT_POKE, PERF_RECORD_MISC_KERNEL,
+				size, event);
+	if (perf_output_begin(&handle, &sample, event, header.size))
+		return;
+	label.header = header;
+	perf_output_put(&handle, label);
+	perf_output_copy(&handle, record->name, name_len);
+	perf_output_copy(&handle, &zeros, size - sizeof(label) - name_len);
+	perf_event__output_id_sample(event, &handle, &sample);
+	perf_output_end(&handle);
+}
+
 /*
- * With no @event, perf gives the record to the local ones. Otherwise the caller must keep
- * other CPUs from writing to the event's ring, which takes writers from one at a time.
+ * With no @event, perf gives a poke or a symbol to the local ones. Otherwise the caller must
+ * keep other CPUs from writing to the event's ring, which takes writers from one at a time.
  */
 void poketrace_emit(const struct poketrace_record *record, struct perf_event *event)
 {
-	if (record->is_symbol)
-		perf_event_ksymbol_to(event, PERF_RECORD_KSYMBOL_TYPE_OOL, record->addr,
-				      record->old_len + record->new_len, record->old_len,
-				      POKETRACE_SYMBOL);
-	else
+	switch (record->type) {
+	case POKETRACE_RECORD_POKE:
 		perf_event_text_poke_to(event, (void *)record->addr, record->old_bytes,
 					record->old_len, record->new_bytes, record->new_len);
+		break;
+	case POKETRACE_RECORD_SYMBOL:
+		perf_event_ksymbol_to(event, record->kind, record->addr,
+				      record->old_len + record->new_len, record->old_len,
+				      record->name);
+		break;
+	case POKETRACE_RECORD_LABEL:
+		write_label(record, event);
+		break;
+	}
 }
 
 static void write_record(void *data)

@@ -2,6 +2,8 @@
 #ifndef _POKETRACE_RECORD_H
 #define _POKETRACE_RECORD_H
 
+#include <linux/bits.h>
+#include <linux/minmax.h>
 #include <linux/types.h>
 
 struct perf_event;
@@ -9,15 +11,64 @@ struct perf_event;
 /* The name that tools know from stock ftrace. */
 #define POKETRACE_SYMBOL	"ftrace_trampoline"
 
-/* A KSYMBOL record for @new_len or @old_len bytes, or a text-poke record. */
+/* A record's lengths have 16 bits, and a ring may be small. So longer code goes in pieces. */
+#define POKETRACE_PIECE		4096U
+
+enum poketrace_record_type {
+	POKETRACE_RECORD_POKE,
+	POKETRACE_RECORD_SYMBOL,
+	/* A text poke without bytes that names a module's code; see records.rst. */
+	POKETRACE_RECORD_LABEL,
+};
+
+/* What a label names. User space relies on these values, and on the flags'. */
+enum poketrace_label_kind {
+	POKETRACE_LABEL_TEXT = 1,
+	POKETRACE_LABEL_INIT_TEXT = 2,
+	POKETRACE_LABEL_FUNCTION = 3,
+};
+
+#define POKETRACE_LABEL_ENDS		BIT(0)
+#define POKETRACE_LABEL_TOO_LARGE	BIT(1)
+
+/**
+ * struct poketrace_record - what perf is to be told of some code
+ * @type: which kind of record
+ * @addr: where the code starts
+ * @old_bytes: for a poke
+ * @new_bytes: for a poke
+ * @old_len: the length of code that changes or goes
+ * @new_len: the length of code that changes or comes
+ * @name: for a symbol or a label
+ * @kind: a symbol's PERF_RECORD_KSYMBOL_TYPE_*, or a label's POKETRACE_LABEL_*
+ * @too_large: for a label: no bytes go with it
+ */
 struct poketrace_record {
-	bool is_symbol;
+	enum poketrace_record_type type;
 	unsigned long addr;
 	const void *old_bytes;
 	const void *new_bytes;
 	unsigned int old_len;
 	unsigned int new_len;
+	const char *name;
+	u16 kind;
+	bool too_large;
 };
+
+/* A poke in which the first piece of @left bytes of memory comes, or goes. */
+static inline struct poketrace_record poketrace_piece(unsigned long addr, unsigned int left,
+						      bool goes)
+{
+	unsigned int len = min(left, POKETRACE_PIECE);
+
+	return (struct poketrace_record) {
+		.addr = addr,
+		.old_bytes = (const void *)addr,
+		.new_bytes = (const void *)addr,
+		.old_len = goes ? len : 0,
+		.new_len = goes ? 0 : len,
+	};
+}
 
 void poketrace_emit(const struct poketrace_record *record, struct perf_event *event);
 void poketrace_deliver(const struct poketrace_record *record, struct perf_event *event);

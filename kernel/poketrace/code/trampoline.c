@@ -4,6 +4,7 @@
 #include <linux/panic.h>
 #include <linux/slab.h>
 #include <linux/workqueue.h>
+#include <uapi/linux/perf_event.h>
 
 #include "../sync/counts.h"
 #include "pool.h"
@@ -135,7 +136,13 @@ struct poketrace_trampoline *poketrace_trampoline_create(struct poketrace_client
 	latch_tree_insert(&trampoline->by_address, &by_address, &by_address_ops);
 	list_add_tail_rcu(&trampoline->link, &poketrace_trampolines);
 	show_to_ops(&trampoline->image, true);
-	poketrace_journal_birth(&trampoline->journal, &trampoline->image);
+	trampoline->journal = (struct poketrace_journal_entry) {
+		.start = trampoline->image.start,
+		.size = trampoline->image.size,
+		.name = POKETRACE_SYMBOL,
+		.symbol_type = PERF_RECORD_KSYMBOL_TYPE_OOL,
+	};
+	poketrace_journal_birth(&trampoline->journal);
 	return trampoline;
 }
 
@@ -153,6 +160,32 @@ void poketrace_rewrite_calls(struct poketrace_client *client)
 	}
 }
 
+static unsigned long entries_of(const struct poketrace_image *image)
+{
+	return image->counts ? poketrace_sum_entries(image->counts) : 0;
+}
+
+static unsigned long exits_of(const struct poketrace_image *image)
+{
+	return image->counts ? poketrace_sum_exits(image->counts) : 0;
+}
+
+/* Since it was registered. False if not all of its calls are counted. */
+bool poketrace_count_calls(const struct poketrace_client *client, unsigned long *calls)
+{
+	const struct poketrace_call *call;
+
+	lockdep_assert_held(&ftrace_lock);
+	/* A site can call a direct ops' target by itself. */
+	if (POKETRACE_ARCH_COUNTS_LATE || !client->dispatched ||
+	    client->flags & FTRACE_OPS_FL_DIRECT)
+		return false;
+	*calls = client->past_calls + poketrace_sum_entries(client->dispatched);
+	list_for_each_entry(call, &client->calls, link)
+		*calls += entries_of(call->image);
+	return true;
+}
+
 static void release_descriptor(struct poketrace_deferred_free *deferred)
 {
 	kfree(container_of(deferred, struct poketrace_trampoline, deferred_free));
@@ -168,8 +201,11 @@ static void free_code(struct poketrace_trampoline *trampoline)
 	poketrace_pool_free(image->start, image->size);
 	free_percpu(image->counts);
 	for (unsigned int i = 0; i < image->nr_calls; i++) {
+		struct poketrace_client *client = poketrace_call_client(&image->calls[i]);
+
+		client->past_calls += trampoline->entries;
 		list_del(&image->calls[i].link);
-		poketrace_client_put(poketrace_call_client(&image->calls[i]));
+		poketrace_client_put(client);
 	}
 	/* An address lookup may be passing through the node just erased. */
 	poketrace_defer_free(&trampoline->deferred_free, release_descriptor,
@@ -205,16 +241,6 @@ static void poll_occupied(struct work_struct *work);
 static DECLARE_DELAYED_WORK(poll_work, poll_occupied);
 
 static void free_if_still_idle(struct poketrace_deferred_free *deferred);
-
-static unsigned long entries_of(const struct poketrace_image *image)
-{
-	return image->counts ? poketrace_sum_entries(image->counts) : 0;
-}
-
-static unsigned long exits_of(const struct poketrace_image *image)
-{
-	return image->counts ? poketrace_sum_exits(image->counts) : 0;
-}
 
 /* Asks for no grace period until one can be of use. */
 static void start_grace_if_idle(struct poketrace_trampoline *trampoline)

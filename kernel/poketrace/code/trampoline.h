@@ -47,5 +47,6 @@ struct poketrace_trampoline *poketrace_trampoline_create(struct poketrace_client
 							 unsigned int nr);
 void poketrace_trampoline_retire(struct poketrace_trampoline *trampoline);
 void poketrace_rewrite_calls(struct poketrace_client *client);
+bool poketrace_count_calls(const struct poketrace_client *client, unsigned long *calls);
 
 #endif /* _POKETRACE_TRAMPOLINE_H */

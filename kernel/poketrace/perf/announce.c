@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Makes an event a listener of the journal, if it wants trampolines' records and its
- * opener may see the kernel. When it starts to record, it is told of the trampolines
+ * Makes an event a listener of the journal, if it wants records of code and its opener may
+ * see the kernel. When it starts to record, it is told of the trampolines and BPF images
  * that exist, as fast as its ring empties.
  */
 #include <linux/kallsyms.h>
@@ -28,8 +28,10 @@ static bool announce(struct poketrace_listener *listener)
 	/* If it starts again, it is told of all afresh. */
 	if (!poketrace_ring_in_use(listener->event))
 		listener->backlog = NULL;
+	/* For more than a piece, a small ring would never have room. */
 	while (listener->backlog &&
-	       poketrace_ring_has_room(listener->event, listener->backlog->image->size)) {
+	       poketrace_ring_has_room(listener->event,
+				       min(listener->backlog->size, POKETRACE_PIECE))) {
 		poketrace_backlog_tell_next(listener);
 		progress = true;
 		cond_resched();

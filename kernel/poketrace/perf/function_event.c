@@ -92,6 +92,8 @@ static int open_function(struct perf_event *event)
 		guard(mutex)(&ftrace_lock);
 		err = poketrace_attach(&function->ops,
 				       POKETRACE_ATTACH_GATED | POKETRACE_ATTACH_PARKED);
+		if (!err)
+			poketrace_client_of(&function->ops)->origin.perf_event = event->id;
 	}
 	if (err) {
 		free_percpu(function->scheduled);

@@ -13,18 +13,27 @@ void poketrace_client_close(struct poketrace_client *client)
 	WRITE_ONCE(client->callee.state, POKETRACE_CALL_CLOSED);
 }
 
+/* Returns a number that grows with each registration. */
+u64 poketrace_note_registration(struct poketrace_origin *origin)
+{
+	static u64 registrations;
+
+	lockdep_assert_held(&ftrace_lock);
+	get_task_comm(origin->comm, current);
+	origin->pid = task_pid_nr(current);
+	return ++registrations;
+}
+
 /* The caller fills in @callee.funcs. */
 struct poketrace_client *poketrace_client_create(struct ftrace_ops *ops)
 {
 	struct poketrace_client *client = kzalloc_obj(*client);
-	static u64 registrations;
 
-	lockdep_assert_held(&ftrace_lock);
 	if (!client)
 		return NULL;
 
 	client->callee.ops = ops;
-	client->rank.serial = ++registrations;
+	client->rank.serial = poketrace_note_registration(&client->origin);
 	client->rank.runs_last = ops->flags & FTRACE_OPS_FL_DIRECT;
 	client->flags = ops->flags;
 	client->refs = 1;

@@ -3,6 +3,7 @@
 #define _POKETRACE_CLIENT_H
 
 #include <linux/poketrace_arch.h>
+#include <linux/sched.h>
 
 #include "../sync/lock.h"
 
@@ -21,6 +22,13 @@ static __always_inline bool poketrace_runs_before(const struct poketrace_rank *a
 	return a->runs_last == b->runs_last ? a->serial > b->serial : b->runs_last;
 }
 
+/* Who registered an ops, for poketrace_ops. Where it is known, also on whose behalf. */
+struct poketrace_origin {
+	char comm[TASK_COMM_LEN];
+	pid_t pid;
+	u64 perf_event;
+};
+
 /**
  * struct poketrace_client - one registration of an ops
  * @callee: what trampolines and the dispatcher call
@@ -29,9 +37,12 @@ static __always_inline bool poketrace_runs_before(const struct poketrace_rank *a
  * @dispatched: the dispatcher's calls of it, if it is dynamic
  * @calls: its calls in all trampolines, retired ones included
  * @rank: its place in the order of calls
+ * @origin: who registered it
+ * @past_calls: the entries that its freed trampolines had counted
  * @flags: the FTRACE_OPS_FL_* of the ops when it was registered
  * @stuck_sites: the sites that call its direct target themselves, and are set aside
  * @nr_targets: with @targets_each_site, how many sites it has
+ * @listed_sites: how many sites it had when poketrace_ops was last read
  * @refs: its registration, and each chain and trampoline that has it
  * @targets_each_site: it is a direct ops with a struct poketrace_target for each site
  * @gated: it needs no call while the CPU's gate is shut
@@ -52,9 +63,12 @@ struct poketrace_client {
 	struct poketrace_counts __percpu *dispatched;
 	struct list_head calls;
 	struct poketrace_rank rank;
+	struct poketrace_origin origin;
+	unsigned long past_calls;
 	unsigned long flags;
 	unsigned int stuck_sites;
 	unsigned int nr_targets;
+	unsigned int listed_sites;
 	unsigned int refs;
 	bool targets_each_site;
 	bool gated;
@@ -87,6 +101,7 @@ static inline bool poketrace_client_is_closed(const struct poketrace_client *cli
 	return client->callee.state == POKETRACE_CALL_CLOSED;
 }
 
+u64 poketrace_note_registration(struct poketrace_origin *origin);
 struct poketrace_client *poketrace_client_create(struct ftrace_ops *ops);
 void poketrace_client_put(struct poketrace_client *client);
 void poketrace_client_list(struct poketrace_client *client);

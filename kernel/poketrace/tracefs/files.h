@@ -11,6 +11,7 @@ extern const struct file_operations poketrace_graph_filter_fops;
 extern const struct file_operations poketrace_graph_notrace_fops;
 
 void poketrace_create_function_lists(struct dentry *parent);
+void poketrace_create_ops_file(struct dentry *parent);
 void poketrace_create_state_file(struct dentry *parent);
 
 #endif /* _POKETRACE_TRACEFS_FILES_H */

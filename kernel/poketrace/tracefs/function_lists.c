@@ -2,6 +2,7 @@
 /* available_filter_functions, enabled_functions and the other lists of sites. */
 #include <linux/security.h>
 
+#include "../api/subops.h"
 #include "../code/trampoline.h"
 #include "../plan/target.h"
 #include "../sites/names.h"
@@ -19,6 +20,8 @@ struct list_kind {
 	/* If set, only sites with one of these bits are listed, with their callbacks. */
 	u32 state;
 	bool with_address;
+	/* In place of callbacks, the ids that poketrace_ops has. */
+	bool with_ids;
 };
 
 static const struct list_kind kinds[] = {
@@ -26,6 +29,7 @@ static const struct list_kind kinds[] = {
 	{ "available_filter_functions_addrs", .with_address = true },
 	{ "enabled_functions", POKETRACE_SITE_ROUTE },
 	{ "touched_functions", POKETRACE_SITE_TOUCHED },
+	{ "poketrace_sites", POKETRACE_SITE_ROUTE, .with_ids = true },
 };
 
 /* Moves on to the first site that is listed. Positions count all sites. */
@@ -161,6 +165,26 @@ static void show_attachments(struct seq_file *m, const struct listing *listing)
 	}
 }
 
+static void show_ids(struct seq_file *m, const struct listing *listing)
+{
+	const struct poketrace_chain *chain = poketrace_site_chain(listing->site);
+	unsigned long ip = poketrace_site_ip(listing->text, listing->site);
+	const struct poketrace_subop *subop;
+
+	seq_putc(m, '\t');
+	for (unsigned int i = 0; chain && i < chain->nr; i++) {
+		const struct poketrace_client *member = chain->members[i];
+
+		if (poketrace_client_is_closed(member))
+			continue;
+		seq_printf(m, " %llu", member->rank.serial);
+		list_for_each_entry(subop, &poketrace_subops, link) {
+			if (subop->manager == member && ftrace_ops_test(subop->ops, ip, NULL))
+				seq_printf(m, " %llu", subop->serial);
+		}
+	}
+}
+
 static int list_show(struct seq_file *m, void *v)
 {
 	struct listing *listing = v;
@@ -169,7 +193,9 @@ static int list_show(struct seq_file *m, void *v)
 	if (listing->kind->with_address)
 		seq_printf(m, "%lx ", ip);
 	poketrace_print_site(m, listing->text, listing->site);
-	if (listing->kind->state)
+	if (listing->kind->with_ids)
+		show_ids(m, listing);
+	else if (listing->kind->state)
 		show_attachments(m, listing);
 	seq_putc(m, '\n');
 	return 0;
@@ -186,8 +212,8 @@ static int list_open(struct inode *inode, struct file *file)
 {
 	const struct list_kind *kind = inode->i_private;
 	struct listing *listing;
-	/* As on stock, what is attached stays visible under lockdown: it exposes rootkits. */
-	int err = kind->state ? 0 : security_locked_down(LOCKDOWN_TRACEFS);
+	/* Stock's lists of what is attached stay visible under lockdown: they expose rootkits. */
+	int err = kind->state && !kind->with_ids ? 0 : security_locked_down(LOCKDOWN_TRACEFS);
 
 	if (err)
 		return err;

@@ -30,6 +30,7 @@ void __init poketrace_init_tracefs(struct dentry *d_tracer)
 	ftrace_create_filter_files(NULL, d_tracer);
 	poketrace_create_function_lists(d_tracer);
 	poketrace_create_state_file(d_tracer);
+	poketrace_create_ops_file(d_tracer);
 	if (IS_ENABLED(CONFIG_FUNCTION_GRAPH_TRACER)) {
 		trace_create_file("set_graph_function", TRACE_MODE_WRITE, d_tracer, NULL,
 				  &poketrace_graph_filter_fops);

@@ -55,6 +55,11 @@ static void call_probe(unsigned long ip, unsigned long parent_ip,
 	trace_clear_recursion(context);
 }
 
+struct trace_array *poketrace_probe_instance(struct ftrace_ops *ops)
+{
+	return ops->saved_func == call_probe ? container_of(ops, struct probe, ops)->tr : NULL;
+}
+
 static struct probe *find_probe(struct trace_array *tr, struct ftrace_probe_ops *kind)
 {
 	struct probe *probe;
