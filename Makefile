@@ -4,12 +4,14 @@ define HELP
 scripts/boot -- CMD    Run a command in a guest, and exit with its status; see --help
 make run               Boot a guest, trace a few functions, show perf's records
 make shell             A root shell in a guest; $$(OUT)/shell is its /share
+make tool              Build the program that reads recordings, as $$(OUT)/poketrace
+make install           Install it, its manual page and its completion; PREFIX=/usr/local
 make test              The guest tests on both architectures, and the linters
 make test-full         Also slow tests, other configs, and checks beside stock
 make lint              Only the linters
 make bench             Instruction counts beside stock ftrace, and a chart
 make stress            10,000 attach and detach cycles under load
-make fuzz              Fuzz the filter parser; FUZZ_SECONDS=60
+make fuzz              Fuzz the filter parser and the reader of recordings; FUZZ_SECONDS=60
 make mutants           Remove safety mechanisms, and see their tests fail
 make distro            Compile with Debian's configs, and with Clang
 make graft KDIR=DIR    Put poketrace into a kernel tree, or bring it up to date
@@ -50,8 +52,10 @@ takes.dist := OUT
 takes.setup := LINUX ARCH
 takes.graft := LINUX KDIR
 takes.ungraft := KDIR
+takes.tool := OUT
+takes.install := OUT PREFIX DESTDIR
 
-VARIABLES := $(KERNEL) ENGINE M T RESUME FUZZ_SECONDS
+VARIABLES := $(KERNEL) ENGINE M T RESUME FUZZ_SECONDS PREFIX DESTDIR
 HARNESS := run shell test test-full stress lint bench fuzz mutants distro patch dist setup
 
 # Any target honours these, since they are what it does anyway.
@@ -72,13 +76,31 @@ $(if $(and $(taken),$(refused)),$(error make $(goals) cannot honour $(refused); 
 export HELP $(VARIABLES) POKETRACE_CACHE
 export PYTHONDONTWRITEBYTECODE = 1
 
-.PHONY: help graft ungraft $(HARNESS)
+.PHONY: help graft ungraft tool install $(HARNESS)
 
 help:
 	@echo "$$HELP"
 
 graft ungraft:
 	@python3 scripts/graft.py $@ "$$KDIR" $(if $(filter LINUX,$(given)),"$$LINUX")
+
+# A shell leaves the tilde alone in NAME=~/folder.
+path = $(1)=$${$(1):-$(2)}; case $$$(1) in "~" | "~/"*) $(1)=$$HOME$${$(1)\#?} ;; esac
+
+# In a copy, since make cannot name a file whose path has a space.
+tool:
+	@scripts/setup tool
+	@$(call path,OUT,out); mkdir -p "$$OUT/tool" && cp -p tools/poketrace/* "$$OUT/tool" && \
+		$(MAKE) --no-print-directory -s -C "$$OUT/tool" && \
+		install "$$OUT/tool/poketrace" "$$OUT" && echo "# built $$OUT/poketrace"
+
+install: tool
+	@$(call path,OUT,out); $(call path,PREFIX,/usr/local); to=$$DESTDIR$$PREFIX; \
+		install -D "$$OUT/poketrace" "$$to/bin/poketrace" && \
+		install -D -m 644 tools/poketrace/poketrace.1 "$$to/share/man/man1/poketrace.1" && \
+		install -D -m 644 tools/poketrace/completion.bash \
+			"$$to/share/bash-completion/completions/poketrace" && \
+		echo "# installed $$to/bin/poketrace"
 
 # The values pass through the environment, so that any character in them is safe.
 option = $(if $(and $(filter $(1),$(takes.$@)),$($(1))),--$(2)="$$$(1)")
