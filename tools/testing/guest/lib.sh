@@ -212,6 +212,13 @@ replayed() {
 	rm go finished
 }
 
+# recorded PERF_ARGUMENT...: records text pokes into ./recording, and lists them in ./changes.
+recorded() {
+	rm -rf recording recording.old
+	perf record --quiet --kcore --no-buildid --no-bpf-event --synth=no -o recording "$@"
+	poketrace history recording >changes
+}
+
 reset_tracing() {
 	for instance in "$T"/instances/*; do
 		[ ! -d "$instance" ] || rmdir "$instance"
@@ -222,6 +229,8 @@ reset_tracing() {
 	echo 0 >/proc/sys/kernel/stack_tracer_enabled
 	echo 1 >/proc/sys/kernel/ftrace_enabled
 	echo 16384 >/sys/module/poketrace/parameters/max_text_kb
+	[ ! -e /proc/modules ] || echo Y >/sys/module/poketrace/parameters/record_modules
+	[ ! -e /proc/modules ] || echo 8192 >/sys/module/poketrace/parameters/max_module_kb
 	! has_veneers || echo 4096 >/sys/module/poketrace/parameters/max_veneers
 	echo 0 >"$T/events/enable"
 	for file in dynamic_events set_ftrace_filter set_ftrace_notrace set_graph_function \

@@ -13,7 +13,7 @@ from . import demo, kvm, release
 from .bench import measure
 from .cache import say
 from .checks import (boot_tests, compare, distro, fuzz, graft_tests, host_tests, lint, model,
-                     mutants, series_steps, suite, upstream)
+                     mutants, series_steps, suite, tool_tests, upstream)
 from .checks.report import Report
 from .checks.verdicts import Verdict, Verdicts
 from .options import Options, add_kernel_arguments, kernel_options, one_of, path_of
@@ -24,10 +24,12 @@ Check = Callable[[Options, Report], None]
 # Those of the project's own files, which say nothing about a user's tree or config.
 BESIDE: list[Check] = [lint.run, fuzz.run_briefly, model.run, graft_tests.run]
 AFTER: list[Check] = [boot_tests.run, host_tests.run]
-SLOW: list[Check] = [series_steps.run, host_tests.run_slow]
+SLOW: list[Check] = [boot_tests.run_slow, series_steps.run, host_tests.run_slow]
+TOOL: list[Check] = [tool_tests.run_quick, tool_tests.run_full]
 CHECKS: dict[str, list[Check]] = {
-    "test": [*BESIDE, suite.run_quick, *AFTER],
-    "test-full": [*BESIDE, suite.run_full, *AFTER, compare.run, upstream.run, *SLOW],
+    "test": [*BESIDE, suite.run_quick, tool_tests.run_quick, *AFTER],
+    "test-full": [*BESIDE, suite.run_full, tool_tests.run_full, *AFTER, compare.run, upstream.run,
+                  *SLOW],
     "lint": [lint.run],
     "stress": [suite.run_stress],
     "fuzz": [fuzz.run],
@@ -54,10 +56,10 @@ def groups_for(command: str, options: Options) -> list[str]:
     if command in ("run", "shell"):
         return options.boot_needs([options.one_kernel().arch])
     boot, build = options.boot_needs(options.arches), options.build_needs(options.arches)
-    test = boot + ["lint", "fuzz", "git", "test"] * tests_project(options)
+    test = boot + ["lint", "fuzz", "git", "test", "tool"] * tests_project(options)
     return {"test": test, "test-full": test, "setup": test, "stress": boot, "mutants": boot,
             "bench": boot, "lint": [*build, "lint"], "distro": [*build, "clang"],
-            "fuzz": ["fuzz"], "patch": ["git", "graft"], "dist": ["python"]}[command]
+            "fuzz": ["fuzz", "tool"], "patch": ["git", "graft"], "dist": ["python"]}[command]
 
 
 def run_in_turn(checks: list[Check], options: Options, report: Report) -> bool:
@@ -76,7 +78,7 @@ def run_checks(command: str, options: Options) -> int:
     report = Report(command, options, Verdicts(options) if command in RESUMABLE else None)
     checks = CHECKS[command]
     if not tests_project(options):
-        checks = [each for each in checks if each not in (*BESIDE, *AFTER, *SLOW)]
+        checks = [each for each in checks if each not in (*BESIDE, *AFTER, *SLOW, *TOOL)]
         say("with KDIR or CONFIG, only the kernel is tested, and not the project's own files")
     # These mostly use one core, so they run beside the next check and its kernel builds.
     beside = [each for each in checks if each in BESIDE]

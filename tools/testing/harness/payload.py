@@ -41,7 +41,8 @@ def copy_programs(kernel: Kernel, target: Path) -> None:
     folder = CACHE / "build" / name
     make = ["make", f"-j{JOBS}", f"CC={kernel.tools.cc}", f"GUEST_ROOT={root}"]
     with locked(name):
-        mirror(TESTING / "programs", folder, "--exclude=/bin")
+        mirror(TESTING / "programs", folder, "--exclude=/bin", "--exclude=/tool")
+        mirror(PROJECT / "tools/poketrace", folder / "tool", "--exclude=/poketrace")
         output(make, cwd=folder)
         shutil.copytree(folder / "bin", target)
 

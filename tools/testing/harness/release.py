@@ -22,12 +22,13 @@ PARTS = [
      "record for every change. These are its lowest layers.",
      r"include/|kernel/poketrace/(Kconfig|Makefile|sync/|sites/|filter/)"),
     ("poketrace: add the planner, trampolines and the dispatcher",
-     "Work out who is called on each site, and provide the code that calls them.",
+     "Work out who is called on each site, and provide the code that calls them.\n"
+     "Tell perf of that code, and of BPF's images and modules' text.",
      r"kernel/poketrace/(plan|code)/"),
     ("poketrace: add transactions and the ftrace API",
      "Check a change, and then patch only the sites that it affects.",
      r"kernel/poketrace/(update|api)/"),
-    ("poketrace: add the tracefs files", "Filter files, function commands and lists of sites.",
+    ("poketrace: add the tracefs files", "Filter files, function commands, lists of sites and ops.",
      r"kernel/poketrace/tracefs/"),
     ("poketrace: add the perf function event and announcements",
      "Patch sites only while an event is enabled, and tell a late recording\n"
@@ -51,7 +52,7 @@ Sites with the same ops share a generated trampoline, so a traced call
 pays only for the callbacks on its own function. Attach and detach visit
 only the sites that change, and most detaches wait for no grace period.
 perf gets a text-poke record for every change, including the birth and
-the death of each trampoline.
+the death of each trampoline, BPF image and module text.
 
 The series is against Linux {linux}. New files come first, and nothing
 builds them yet. Then come small hooks in existing files, each inert with

@@ -9,7 +9,8 @@ from .source import DEFAULT_LINUX
 
 PACKAGES = ("busybox-static,bash,dash,coreutils,grep,sed,mawk,util-linux,findutils,diffutils,"
             "kmod,procps,libc-bin,binutils,linux-perf,trace-cmd,libbpf1,bpftool,strace,less,nano,"
-            "ncurses-base,bpftrace,libbpf-dev,libc6-dev")
+            "ncurses-base,bpftrace,libbpf-dev,libc6-dev,libcapstone-dev,libglib2.0-dev,"
+            "libjansson-dev,libzstd-dev")
 SOURCE_IN_GUEST = "/usr/src/linux"
 
 FOLDERS = ("proc", "sys", "dev", "tmp", "opt", "share", SOURCE_IN_GUEST.lstrip("/"))

@@ -3,7 +3,7 @@
  * BPF programs that count their calls, loaded through libbpf.
  *
  * bpf_client count KIND FUNCTION COMMAND: prints the calls seen while COMMAND runs.
- *	KIND is fentry, fexit, fmod_ret, multi with a list of functions and commas, or glob.
+ *	KIND is fentry, fexit, fmod_ret, kprobe, multi with a list of functions and commas, or glob.
  * bpf_client time KIND N: times attaching to, and detaching from, the first N
  *	usable functions named on standard input.
  * bpf_client refuse FUNCTION COMMAND: has FUNCTION return -EDOM while COMMAND runs.
@@ -57,6 +57,18 @@ static int attach_one(const char *kind, const char *function)
 	return must(bpf_link_create(program, 0, attach, NULL));
 }
 
+static int attach_kprobe(const char *function)
+{
+	FILE *file = open_text("/sys/bus/event_source/devices/kprobe/type");
+	struct perf_event_attr attr = { .kprobe_func = (uintptr_t)function };
+	int event;
+
+	expect("reading the kprobes' type", fscanf(file, "%u", &attr.type), 1);
+	event = must(perf_open(&attr, -1, 0, -1));
+	must(ioctl(event, PERF_EVENT_IOC_SET_BPF, must(load_counter(counter, 0, 0))));
+	return event;
+}
+
 static void count(const char *kind, char *list, const char *command)
 {
 	const char *functions[8];
@@ -68,6 +80,8 @@ static void count(const char *kind, char *list, const char *command)
 		link = attach_multi(load_multi(), functions, nr);
 	else if (!strcmp(kind, "glob"))
 		link = attach_glob(load_multi(), *functions);
+	else if (!strcmp(kind, "kprobe"))
+		link = attach_kprobe(*functions);
 	else
 		link = attach_one(kind, *functions);
 	expect("the command", system(command), 0);

@@ -56,7 +56,7 @@ static inline long read_counter(int counter)
 	return calls;
 }
 
-/* A program that adds one to @counter. */
+/* A program that adds one to @counter. With no @attach, it is for a plain kprobe. */
 static inline int load_counter(int counter, enum bpf_attach_type attach, int id)
 {
 	const struct bpf_insn code[] = {
@@ -71,7 +71,7 @@ static inline int load_counter(int counter, enum bpf_attach_type attach, int id)
 	LIBBPF_OPTS(bpf_prog_load_opts, opts, .expected_attach_type = attach);
 	size_t nr = sizeof(code) / sizeof(*code);
 
-	if (attach == BPF_TRACE_KPROBE_MULTI)
+	if (!attach || attach == BPF_TRACE_KPROBE_MULTI)
 		return bpf_prog_load(BPF_PROG_TYPE_KPROBE, "counter", "GPL", code, nr, &opts);
 	return load_for(attach, id, 0, code, nr);
 }

@@ -2,6 +2,7 @@
 /*
  * listen starts N: with N trampolines alive, starts events in every way there is.
  * listen end COMMAND: expects to hear the end of the one trampoline that COMMAND frees.
+ * listen image COMMAND: expects to hear one BPF image change and go while COMMAND runs.
  * listen backlog N COMMAND: with N trampolines, far more than its ring holds, of which
  *	COMMAND frees one before anything is read.
  * listen nobody: prints how many records an unprivileged user's events get.
@@ -26,7 +27,7 @@ static void expect_heard(const char *when, struct ring *ring, long symbols, long
 	drain_ring(ring, &records);
 	for (const struct record *at = records.at; at < records.at + records.nr; at++) {
 		if (at->is_symbol)
-			symbols -= at->is_trampoline && at->unregisters == ending;
+			symbols -= at->owner == TRAMPOLINE && at->unregisters == ending;
 		else
 			pokes -= !(ending ? at->new_len : at->old_len);
 	}
@@ -100,6 +101,31 @@ static void hear_end(const char *command)
 	expect("the command", system(command), 0);
 	await_frees();
 	expect_heard("the end", &ring, 1, 1, true);
+}
+
+/* Other tasks patch the image and free it. */
+static void hear_image(const char *command)
+{
+	struct perf_event_attr attr = listener_attr();
+	long changes = 0, deaths = 0, ends = 0;
+	struct records records = {};
+	struct ring ring;
+
+	attr.disabled = 0;
+	ring = open_ring(attr, 0, -1);
+	expect("the command", system(command), 0);
+	while (!ends) {
+		usleep(10000);
+		records.nr = 0;
+		drain_ring(&ring, &records);
+		for (const struct record *at = records.at; at < records.at + records.nr; at++) {
+			changes += at->old_len && at->new_len;
+			deaths += at->old_len && !at->new_len;
+			ends += at->is_symbol && at->unregisters && at->owner == BPF_IMAGE;
+		}
+	}
+	expect("changes", changes, 1);
+	expect("deaths", deaths, 1);
 }
 
 /* A range of addresses is equal to any that it overlaps. */
@@ -186,11 +212,13 @@ int main(int argc, char **argv)
 		start_in_every_way(atoi(argv[2]));
 	else if (argc == 3 && !strcmp(argv[1], "end"))
 		hear_end(argv[2]);
+	else if (argc == 3 && !strcmp(argv[1], "image"))
+		hear_image(argv[2]);
 	else if (argc == 4 && !strcmp(argv[1], "backlog"))
 		hear_backlog(atoi(argv[2]), argv[3]);
 	else if (argc == 2 && !strcmp(argv[1], "nobody"))
 		count_as_nobody();
 	else
-		errx(2, "usage: listen starts N | end COMMAND | backlog N COMMAND | nobody");
+		errx(2, "usage: see listen.c");
 	return 0;
 }

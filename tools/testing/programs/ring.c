@@ -4,6 +4,10 @@
 
 #include "ring.h"
 
+#define LABEL_FUNCTION	3
+#define LABEL_ENDS	1
+#define LABEL_TOO_LARGE	2
+
 struct perf_event_attr listener_attr(void)
 {
 	return (struct perf_event_attr) {
@@ -35,6 +39,13 @@ void close_ring(struct ring *ring)
 	close(ring->fd);
 }
 
+static enum owner owner_of(uint16_t type, const char *name)
+{
+	if (type == PERF_RECORD_KSYMBOL_TYPE_BPF)
+		return strncmp(name, "bpf_prog_", 9) ? BPF_IMAGE : FOREIGN;
+	return strcmp(name, "ftrace_trampoline") ? FOREIGN : TRAMPOLINE;
+}
+
 /* The record keeps pointing into @raw. */
 static struct record parse(struct perf_event_header *raw)
 {
@@ -48,12 +59,19 @@ static struct record parse(struct perf_event_header *raw)
 	if (record.is_symbol) {
 		record.len = *(uint32_t *)(body + 8);
 		record.unregisters = *(uint16_t *)(body + 14) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
-		record.is_trampoline = !strcmp((char *)body + 16, "ftrace_trampoline");
+		record.owner = owner_of(*(uint16_t *)(body + 12), (char *)body + 16);
 	} else {
 		record.old_len = *(uint16_t *)(body + 8);
 		record.new_len = *(uint16_t *)(body + 10);
 		record.old_bytes = body + 12;
 		record.new_bytes = record.old_bytes + record.old_len;
+	}
+	if (!record.is_symbol && !record.old_len && !record.new_len &&
+	    *(uint16_t *)(body + 16) != LABEL_FUNCTION) {
+		record.is_symbol = true;
+		record.len = *(uint32_t *)(body + 12);
+		record.unregisters = *(uint16_t *)(body + 18) & LABEL_ENDS;
+		record.owner = *(uint16_t *)(body + 18) & LABEL_TOO_LARGE ? FOREIGN : MODULE_TEXT;
 	}
 	return record;
 }

@@ -4,14 +4,17 @@
 
 #include "util.h"
 
-/* A KSYMBOL or a TEXT_POKE record. */
+/* What a record with is_symbol names. */
+enum owner { TRAMPOLINE, BPF_IMAGE, MODULE_TEXT, FOREIGN };
+
+/* A KSYMBOL or a TEXT_POKE record. The label of a module's text counts as a KSYMBOL. */
 struct record {
 	uint64_t time;
 	size_t order;
 	uint64_t addr;
 	bool is_symbol;
 	/* KSYMBOL */
-	bool is_trampoline;
+	enum owner owner;
 	bool unregisters;
 	uint32_t len;
 	/* TEXT_POKE */

@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What tally.c uses of PLUGIN_VERSION of QEMU's interface. Debian 12 ships no header for it. */
+/* What the plugins use of PLUGIN_VERSION of QEMU's interface. Debian 12 ships no header for it. */
 #ifndef _POKETRACE_TEST_PLUGIN_H
 #define _POKETRACE_TEST_PLUGIN_H
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
+
+#define LONGEST_INSN 16
 
 struct qemu_plugin_tb;
 struct qemu_plugin_insn;
@@ -20,6 +23,8 @@ typedef void (*execution_hook_t)(unsigned int cpu, void *data);
 void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, translation_hook_t hook);
 void qemu_plugin_register_vcpu_insn_exec_cb(struct qemu_plugin_insn *insn, execution_hook_t hook,
 					    int flags, void *data);
+void qemu_plugin_reset(uint64_t id, void (*done)(uint64_t id));
+uint64_t qemu_plugin_tb_vaddr(const struct qemu_plugin_tb *block);
 size_t qemu_plugin_tb_n_insns(const struct qemu_plugin_tb *block);
 struct qemu_plugin_insn *qemu_plugin_tb_get_insn(const struct qemu_plugin_tb *block, size_t index);
 #if PLUGIN_VERSION < 3
@@ -28,6 +33,18 @@ const void *qemu_plugin_insn_data(const struct qemu_plugin_insn *insn);
 size_t qemu_plugin_insn_data(const struct qemu_plugin_insn *insn, void *buf, size_t size);
 #endif
 size_t qemu_plugin_insn_size(const struct qemu_plugin_insn *insn);
+uint64_t qemu_plugin_insn_vaddr(const struct qemu_plugin_insn *insn);
+
+/* @bytes has room for LONGEST_INSN. Returns how many there are. */
+static inline size_t read_insn(const struct qemu_plugin_insn *insn, void *bytes)
+{
+#if PLUGIN_VERSION < 3
+	memcpy(bytes, qemu_plugin_insn_data(insn), qemu_plugin_insn_size(insn));
+	return qemu_plugin_insn_size(insn);
+#else
+	return qemu_plugin_insn_data(insn, bytes, LONGEST_INSN);
+#endif
+}
 
 /* What QEMU looks for in a plugin. */
 extern int qemu_plugin_version;

@@ -111,14 +111,9 @@ static void execute(unsigned int cpu, void *data)
 
 static int classify_insn(const struct qemu_plugin_insn *insn)
 {
-	size_t size = qemu_plugin_insn_size(insn);
-#if PLUGIN_VERSION < 3
-	const uint8_t *code = qemu_plugin_insn_data(insn);
-#else
-	uint8_t code[16];
+	uint8_t code[LONGEST_INSN];
+	size_t size = read_insn(insn, code);
 
-	size = qemu_plugin_insn_data(insn, code, sizeof(code));
-#endif
 	return size ? classify(code, size) : PLAIN;
 }
 

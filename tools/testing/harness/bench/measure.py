@@ -4,15 +4,14 @@
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-from ..arch import ARCHES
-from ..cache import TESTING, run_folder, say, scratch
+from ..cache import TESTING, run_folder, say
 from ..guest import THREADED_CLOCK, Job, Machine, run_jobs
 from ..kernel import ENGINES, Kernel
 from ..options import Options
 from ..payload import Payload, payload
-from ..steps import JOBS, StepError, output, step
+from ..plugin import plugin_option
+from ..steps import JOBS, StepError
 from . import chart
 from .figures import CHARTED, ROWS, Row
 
@@ -28,16 +27,6 @@ OWN_GROUPS = ("growth",)
 def label(kernel: Kernel) -> str:
     """Its name in bench.json."""
     return f"{kernel.platform.replace('/', '-')}-{kernel.engine}-{kernel.variant}"
-
-
-def build_plugin(arch: str) -> Path:
-    release = re.findall(r"\d+", output([ARCHES[arch].qemu.split()[0], "-version"]))
-    qemu = int(release[0]), int(release[1])
-    plugin = scratch("plugin") / "tally.so"
-    step("building the QEMU plugin",
-         ["gcc", "-O2", "-Wall", "-Werror", "-shared", "-fPIC", "-o", plugin,
-          f"-DPLUGIN_VERSION={1 + (qemu >= (9, 0)) + (qemu >= (9, 1))}", TESTING / "qemu/tally.c"])
-    return plugin
 
 
 def measure(machine: Machine, groups: list[str], figures: Figures) -> None:
@@ -57,7 +46,7 @@ def measure(machine: Machine, groups: list[str], figures: Figures) -> None:
 def measure_all(options: Options, results: dict[str, Figures]) -> None:
     payloads = [payload(options.kernel(arch, engine), (TESTING / "bench",))
                 for engine in reversed(ENGINES) for arch in options.arches]
-    plugin = str(build_plugin(options.arches[0])).replace(",", ",,")
+    plugin = plugin_option(options.arches[0], "tally")
 
     def take(machine: Machine, *groups: str) -> None:
         name = label(machine.payload.kernel)
@@ -68,7 +57,7 @@ def measure_all(options: Options, results: dict[str, Figures]) -> None:
         take(Machine(built, "nokaslr nosoftlockup", clock=COUNTING_CLOCK, cpus=1),
              *GROUPS, *OWN_GROUPS * (built.kernel.engine != "stock"))
         # Two CPUs: with one, the kernel sends no IPI and patches its lock prefixes out.
-        take(Machine(built, clock="-icount shift=0", devices=("-plugin", plugin)), "tally")
+        take(Machine(built, clock="-icount shift=0", devices=plugin), "tally")
 
     with ThreadPoolExecutor(JOBS) as pool:
         list(pool.map(count, payloads))

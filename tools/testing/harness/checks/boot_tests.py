@@ -272,7 +272,7 @@ def test_speed() -> None:
 
 def on(arch: str, linux: str, *tests: Callable[[list[str]], None]) -> list[Callable[[], None]]:
     """By default on the kernel that make test has built anyway."""
-    kernel = [f"--arch={arch}", f"--linux={linux or SAMPLE[arch, 'base']}"]
+    kernel = [f"--arch={arch}", f"--linux={linux or SAMPLE[arch]}"]
     return [update_wrapper(partial(test, kernel), test) for test in tests]
 
 
@@ -282,7 +282,6 @@ def run(options: Options, report: Report) -> None:
     tests = {f"{arch}/command": on(arch, options.linux, test_debugging, test_streams)
              for arch in options.arches}
     if "x86" in options.arches:
-        tests["x86/command"][:0] = [test_own_kernel]
         tests["x86/command"] += [test_machine_options, test_warning, test_oops, test_stall,
                                  test_timeout, test_refusals, test_two_guests, test_terminal,
                                  test_gdb]
@@ -291,3 +290,8 @@ def run(options: Options, report: Report) -> None:
     # These need the locks, or the host, to themselves.
     if "x86" in options.arches:
         report.run_tests("x86/command", [test_waits_for_same_kernel, test_speed, test_kvm])
+
+
+def run_slow(options: Options, report: Report) -> None:
+    if options.variant in ("", "base") and "x86" in options.arches:
+        report.run_tests("x86/command", [test_own_kernel])

@@ -237,12 +237,41 @@ def unpacked_tarball() -> Path:
     return folder / "poketrace"
 
 
+def check_installation(project: Path) -> None:
+    home = scratch("a home")
+    output(["env", f"HOME={home}", "make", "install", "PREFIX=~/my prefix"], project)
+    prefix = home / "my prefix"
+    program = prefix / "bin/poketrace"
+    page = output(["groff", "-man", "-ww", "-Tascii", "-P-cbu",
+                   prefix / "share/man/man1/poketrace.1"])
+    expect("warning" not in page, page)
+
+    def completions(*words: str) -> list[str]:
+        return output(["bash", "-c", '. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); '
+                       '_poketrace "$1"; echo "${COMPREPLY[@]}"',
+                       prefix / "share/bash-completion/completions/poketrace", program,
+                       *words]).split()
+
+    commands = completions("")
+    expect(len(commands) == 6 and completions("hi") == ["history"], f"it offers {commands}")
+    expect(completions("history", "--kind", "=", "j") == ["jump-label"], "it offers no kinds")
+    for command in commands:
+        options = completions(command, "--")
+        missing = [word for word in (f"poketrace {command}", *options) if word not in page]
+        expect("--json" in options and not missing, f"of {options}, the page lacks {missing}")
+
+
 def test_tarball() -> None:
     project = unpacked_tarball()
     log = output(["make", "run", "dist"], project)
-    for line in "NULL -> trampoline", "CALL -> CALL", "trampoline -> NULL", "read_zero <-":
+    for line in "NULL -> ", "-> callq ftrace_pid_func", " -> NULL", "read_zero <-":
         expect(line in log, f"make run did not print '{line}':\n{log}")
     expect((project / "out/run-x86/perf.data").stat().st_size > 0, "no perf.data")
+    advice = re.findall(r"^  (\S.*)", log.partition("on this host:")[2], re.M)
+    expect(len(advice) > 1, f"make run ended with no commands:\n{log}")
+    log = output(["sh", "-ec", "\n".join(advice)], project)
+    expect(re.search(r"^read_zero:\n(.*endbr64\n)?.* callq ftrace_trampoline#1$", log, re.M), log)
+    check_installation(project)
     expect((project / f"out/poketrace-{version()}.tar.gz").exists(), "it lost its version")
 
 

@@ -43,8 +43,9 @@ def findings(log: str) -> list[str]:
 def check_c() -> Verdict:
     files = [path for path in own_files() if path.suffix in (".c", ".h", ".S")]
     with ThreadPoolExecutor(JOBS) as pool:
-        results = list(pool.map(lambda at: checkpatch(DEFAULT_LINUX, "--file", *files[at::JOBS]),
-                                range(JOBS)))
+        results = list(pool.map(
+            lambda at: checkpatch(DEFAULT_LINUX, "--typedefsfile=tools/poketrace/types.txt",
+                                  "--file", *files[at::JOBS]), range(JOBS)))
     found = [line for _, log in results for line in findings(log)]
     return all(ok for ok, _ in results), "\n".join(found)
 
@@ -72,7 +73,10 @@ def check_versions() -> Verdict:
 def check_shell() -> Verdict:
     scripts = [path for path in own_files()
                if path.suffix == ".sh" or (PROJECT / path).read_bytes().startswith(b"#!/bin/")]
-    return capture([TOOLS / "shellcheck", "--shell=dash", *scripts])
+    ok, log = capture([TOOLS / "shellcheck", "--shell=dash", *scripts])
+    completes, more = capture([TOOLS / "shellcheck", "--shell=bash",
+                               "tools/poketrace/completion.bash"])
+    return ok and completes, log + more
 
 
 def check_python() -> Verdict:

@@ -40,7 +40,7 @@ ONLY_ARCH = {"lockdep": "x86", "plain": "x86", "bare": "x86", "softmask": "power
              "othergcc": "powerpc"}
 # What a bare make test boots: each architecture and each version, in the time that it has.
 OLDEST, NEWEST = graft.VERSIONS[0], graft.VERSIONS[-1]
-SAMPLE = {("x86", "base"): OLDEST, ("powerpc", "base"): NEWEST, ("x86", "lockdep"): NEWEST}
+SAMPLE = {"x86": OLDEST, "powerpc": NEWEST}
 SLOW_VARIANTS = ("debug", "lockdep")
 TESTS_PER_BOOT = 12
 
@@ -65,7 +65,7 @@ class Test:
             return []
         return [options.kernel(arch, "poketrace", variant, linux) for variant in variants
                 if ONLY_ARCH.get(variant, arch) == arch
-                for linux in options.versions(*versions or [SAMPLE[arch, variant]])
+                for linux in options.versions(*versions or [SAMPLE[arch]])
                 if self.header("linux", linux) == linux]
 
     def obstacle(self, config: Values) -> str:

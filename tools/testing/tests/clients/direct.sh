@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Direct calls: single, multi, modified, beside other ops, and on the dispatcher.
 # needs: DYNAMIC_FTRACE_WITH_DIRECT_CALLS
-# variants: base lockdep
-# full: plain
+# full: lockdep plain
 direct=/sys/module/pt_direct/parameters
 counted() {
 	echo 0 >$direct/first

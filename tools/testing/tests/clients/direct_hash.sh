@@ -2,7 +2,7 @@
 # One direct ops with a target for each site. A refused change leaves every pair as it was.
 # arch: x86
 # linux: 7.3
-# variants: base lockdep
+# full: lockdep
 load_ops
 load pt_direct
 load pt_pairs "alloc_hash=0x$(symbol alloc_ftrace_hash)" "free_hash=0x$(symbol free_ftrace_hash)" \

@@ -2,8 +2,7 @@
 # A marked direct target is jumped to: alone, in a chain and from the dispatcher.
 # arch: x86
 # linux: 7.3
-# variants: base lockdep
-# full: plain
+# full: lockdep plain
 direct=/sys/module/pt_direct/parameters
 gain() {
 	calls a 1

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # fprobes that ride on the graph tracer come and go beside it, and see registers at both ends.
 # linux: 7.3
-# variants: base lockdep
+# full: lockdep
 probes() {
 	# shellcheck disable=SC2016
 	printf '%s\n' 'f:f/in pt_target_a value=$arg1:u64' \

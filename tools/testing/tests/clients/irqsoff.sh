@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The tracers of latency with interrupts or preemption off record functions.
-# variants: lockdep
-# full: debug
+# variants:
+# full: lockdep debug
 
 # No CPU may idle: on powerpc these tracers then take a lock while RCU is not watching.
 spinners=

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # Overlapping ops and live filter edits count exactly, and replay is exact.
-# variants: base lockdep
-# full: plain debug
+# full: lockdep plain debug
 overlap() {
 	ops "new 0" "filter 0 pt_target_[ab]" "register 0"
 	ops "new 1 regs" "filter 1 pt_target_[bc]" "register 1"

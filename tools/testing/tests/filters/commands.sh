@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # Function commands act, print, count down and go.
-# variants: base lockdep
-# full: plain debug
+# full: lockdep plain debug
 filter=$T/set_ftrace_filter
 load pt_target
 echo pt_target_a:traceoff:2 pt_target_b:traceon >"$filter"

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # ftrace_set_filter() and ftrace_set_notrace() take :mod:, also for a module that comes later.
-# variants: base lockdep
+# full: lockdep
 load_ops
 ops "new 0" "filter 0 pt_twin:mod:pt_target" "filter 0 pt_late_*:mod:pt_late" \
 	"notrace 0 *_init:mod:pt_late" "register 0"

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # An event that starts to record is told of older trampolines, and later of their end.
-# variants: base lockdep
-# full: debug
+# full: lockdep debug
 load_ops
 ops "new 0" "filter 0 pt_target_a" "register 0" "new 1" "filter 1 pt_target_b" "register 1"
 await state_is pending_frees 0
+await has_no_bpf_image
 listen starts 2
 listen end "echo unregister 1 >$OPS"
 

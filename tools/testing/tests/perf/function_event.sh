@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # The ftrace:function event through the system call.
-# variants: base lockdep
-# full: debug
+# full: lockdep debug
 for case in overlapping enabling refresh exec inheritance scopes hotplug bad_filter permissions; do
 	function_event $case || fail "case $case"
 done

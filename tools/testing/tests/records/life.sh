@@ -2,25 +2,29 @@
 # Debian's perf sees each step of a trampoline's life, in order.
 # full: plain othergcc
 /opt/guest/record-life
-cat timeline
 is "traced calls" "$(count trace 'read_zero <-')" 2
-sed -E 's/^.* ms  //; s/ +/ /g; s/ at [0-9a-f]+//; s/, [0-9]+ bytes//; s/\+0x[0-9a-f]+//' timeline |
-	grep -Ev '^TEXT_POKE \w*(veneers|ool_stub)' | sed -E 's/(NOP -> CALL) .*/\1/' >got
+poketrace check recording
+poketrace history recording --kind site,trampoline | tee changes
+# Leave out the time, the task, offsets, sizes, and what lies on the way on powerpc.
+grep -Ev "'s stub|site +\w*veneers" changes | sed -E 's/^[^ ]+ +[^ ]+ +//; s/ +/ /g; s/\+0x[0-9a-f]+//g
+	s/ at 0x.*//; s/[0-9]+ bytes/CODE/; s/bl? [^ ]+ \(to ([^)]+)\)/call \1/g; s/callq/call/g' >got
 closed=ftrace_stub
 [ "$ARCH" = x86_64 ] || closed=nothing
 cat >expected <<-END
-	KSYMBOL register ftrace_trampoline
-	TEXT_POKE NULL -> trampoline
-	TEXT_POKE write_null: NOP -> CALL
-	TEXT_POKE read_zero: NOP -> CALL
-	TEXT_POKE trampoline: CALL -> CALL (function_trace_call -> ftrace_pid_func)
-	TEXT_POKE write_null: CALL -> NOP
-	TEXT_POKE read_zero: CALL -> NOP
-	TEXT_POKE trampoline: CALL -> CALL (ftrace_pid_func -> $closed)
-	TEXT_POKE trampoline -> NULL, as last recorded
-	KSYMBOL unregister ftrace_trampoline
+	trampoline ftrace_trampoline#1 comes
+	trampoline ftrace_trampoline#1 NULL -> CODE, calling function_trace_call
+	site write_null nop -> call ftrace_trampoline#1
+	site read_zero nop -> call ftrace_trampoline#1
+	trampoline ftrace_trampoline#1 call function_trace_call -> call ftrace_pid_func
+	site write_null call ftrace_trampoline#1 -> nop
+	site read_zero call ftrace_trampoline#1 -> nop
+	trampoline ftrace_trampoline#1 call ftrace_pid_func -> call $closed
+	trampoline ftrace_trampoline#1 CODE -> NULL
+	trampoline ftrace_trampoline#1 goes
 END
 # The compiler decides which of the two functions comes first.
 alike='s/write_null|read_zero/SITE/'
-is "the timeline" "$(sed -E "$alike" got)" "$(sed -E "$alike" expected)"
+is "the history" "$(sed -E "$alike" got)" "$(sed -E "$alike" expected)"
 is "the sites" "$(sort got)" "$(sort expected)"
+is "records of the trampoline in perf's own listing" "$(perf script -i recording/data \
+	--show-text-poke-events 2>/dev/null | count - 'TEXT_POKE.* (old|new) len 0')" 2

@@ -2,7 +2,10 @@
 # Without executable memory, or veneers, calls go through the dispatcher and come back.
 # full: plain othergcc
 load_ops
-for limit in /sys/module/poketrace/parameters/*; do
+limits=max_text_kb
+! has_veneers || limits="$limits max_veneers"
+for name in $limits; do
+	limit=/sys/module/poketrace/parameters/$name
 	await state_is pending_frees 0
 	usual=$(cat "$limit")
 	echo 0 >"$limit"

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # An ops that stays attached counts exactly while others come and go.
-# variants: base lockdep
-# full: plain debug
+# full: lockdep plain debug
 load pt_target
 load pt_race
 race churn 200

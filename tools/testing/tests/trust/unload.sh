@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # A callback's module unloads straight after unregistering, while CPUs come and go.
-# variants: base lockdep
-# full: debug
+# full: lockdep debug
 load pt_target
 (while [ ! -e stop ]; do calls a 20; done) &
 for online in 0 1 0 1; do

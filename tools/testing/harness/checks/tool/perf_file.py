@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Just enough of perf's file format to withhold or to repeat records."""
+
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...cache import scratch
+
+THROTTLE, KSYMBOL, TEXT_POKE, FINISHED_ROUND = 5, 17, 20, 68
+DATA_SECTION = 40
+
+
+@dataclass(frozen=True)
+class Record:
+    offset: int
+    type: int
+    content: bytes
+
+    @property
+    def address(self) -> int:
+        return int.from_bytes(self.content[8:16], "little")
+
+    def has_time(self, time: int) -> bool:
+        return time.to_bytes(8, "little") in self.content[-48:]
+
+
+def records(content: bytes) -> Iterator[Record]:
+    at, size = struct.unpack_from("<QQ", content, DATA_SECTION)
+    end = at + size
+    while at < end:
+        kind, _, length = struct.unpack_from("<IHH", content, at)
+        yield Record(at, kind, content[at:at + length])
+        at += length
+
+
+def with_data(recording: Path, content: bytes) -> Path:
+    """A recording with the same base image."""
+    folder = scratch("recording")
+    (folder / "kcore_dir").symlink_to(recording / "kcore_dir")
+    (folder / "data").write_bytes(content)
+    return folder
+
+
+def without(recording: Path, address: int, time: int) -> Path:
+    """That text poke turns into a record that says nothing."""
+    content = bytearray((recording / "data").read_bytes())
+    record = next(each for each in records(bytes(content))
+                  if each.type == TEXT_POKE and each.address == address and each.has_time(time))
+    struct.pack_into("<I", content, record.offset, THROTTLE)
+    return with_data(recording, bytes(content))
