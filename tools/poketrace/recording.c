@@ -45,7 +45,7 @@ static const char *add_named(struct recording *recording, struct event *event,
 static const char *take_label(struct recording *recording, struct event *event,
 			      const struct perf_record *record)
 {
-	unsigned int kind = record->size > 20 ? get16(record->body + 16) : 0;
+	unsigned int kind = !event->addr && event->old_len > 16 ? get16(record->body + 16) : 0;
 
 	if (kind < LABEL_TEXT || kind > LABEL_FUNCTION) {
 		recording->nr_unknown++;
@@ -55,7 +55,9 @@ static const char *take_label(struct recording *recording, struct event *event,
 	event->size = get32(record->body + 12);
 	event->ends = get16(record->body + 18) & LABEL_ENDS;
 	event->too_large = get16(record->body + 18) & LABEL_TOO_LARGE;
-	return add_named(recording, event, record, 20);
+	event->addr = get64(record->body + 20);
+	event->old_len = 0;
+	return add_named(recording, event, record, 28);
 }
 
 static const char *take_poke(struct recording *recording, struct event *event,
@@ -69,10 +71,10 @@ static const char *take_poke(struct recording *recording, struct event *event,
 	event->old_len = get16(record->body + 8);
 	event->new_len = get16(record->body + 10);
 	len = event->old_len + event->new_len;
-	if (!len)
-		return take_label(recording, event, record);
 	if (len > record->size - 12)
 		return "a text poke has fewer bytes than it says";
+	if (!len || (!event->addr && !event->new_len))
+		return take_label(recording, event, record);
 	if (!is_range(event->addr, len))
 		return "a text poke has an impossible address";
 	event->type = EVENT_POKE;

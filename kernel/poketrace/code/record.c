@@ -10,16 +10,14 @@
 /* Ample for all but the code in a birth's two records, with every field of a sample id. */
 #define BIRTH_OVERHEAD	256
 
-/* A text poke with no bytes, which perf passes over, and then what a KSYMBOL would say. */
+/* What a KSYMBOL would say, as the old bytes of a text poke at address zero. */
 struct label {
-	struct perf_event_header header;
-	u64 addr;
-	u16 old_len;
-	u16 new_len;
 	u32 size;
 	u16 kind;
 	u16 flags;
-} __packed;
+	u64 addr;
+	char name[KSYM_NAME_LEN];
+};
 
 struct delivery {
 	struct perf_event *event;
@@ -84,32 +82,20 @@ bool poketrace_ring_has_room(struct perf_event *event, unsigned int bytes)
 	       used + bytes + BIRTH_OVERHEAD <= perf_data_size(ring) / 4 * 3;
 }
 
-static void write_label(const struct poketrace_record *record, struct perf_event *event)
+/* perf 7.3 expects the sample id right after a poke's bytes, so nothing can go between them. */
+static noinline void write_label(const struct poketrace_record *record, struct perf_event *event)
 {
-	size_t name_len = strnlen(record->name, KSYM_NAME_LEN - 1);
-	size_t size = ALIGN(sizeof(struct label) + name_len + 1, sizeof(u64));
 	struct label label = {
-		.addr = record->addr,
 		.size = record->old_len + record->new_len,
 		.kind = record->kind,
 		.flags = (record->old_len ? POKETRACE_LABEL_ENDS : 0) |
 			 (record->too_large ? POKETRACE_LABEL_TOO_LARGE : 0),
+		.addr = record->addr,
 	};
-	struct perf_output_handle handle;
-	struct perf_event_header header;
-	struct perf_sample_data sample;
-	const u64 zeros = 0;
 
-	perf_event_header__init(&header, &sample, PERF_RECORD_TEXT_POKE, PERF_RECORD_MISC_KERNEL,
-				size, event);
-	if (perf_output_begin(&handle, &sample, event, header.size))
-		return;
-	label.header = header;
-	perf_output_put(&handle, label);
-	perf_output_copy(&handle, record->name, name_len);
-	perf_output_copy(&handle, &zeros, size - sizeof(label) - name_len);
-	perf_event__output_id_sample(event, &handle, &sample);
-	perf_output_end(&handle);
+	strscpy(label.name, record->name);
+	perf_event_text_poke_to(event, NULL, &label,
+				offsetof(struct label, name) + strlen(label.name) + 1, NULL, 0);
 }
 
 /*

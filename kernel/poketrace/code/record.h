@@ -17,7 +17,7 @@ struct perf_event;
 enum poketrace_record_type {
 	POKETRACE_RECORD_POKE,
 	POKETRACE_RECORD_SYMBOL,
-	/* A text poke without bytes that names a module's code; see records.rst. */
+	/* A text poke at address zero that names a module's code; see records.rst. */
 	POKETRACE_RECORD_LABEL,
 };
 

@@ -66,9 +66,10 @@ static struct record parse(struct perf_event_header *raw)
 		record.old_bytes = body + 12;
 		record.new_bytes = record.old_bytes + record.old_len;
 	}
-	if (!record.is_symbol && !record.old_len && !record.new_len &&
-	    *(uint16_t *)(body + 16) != LABEL_FUNCTION) {
-		record.is_symbol = true;
+	if (!record.is_symbol && !record.addr) {
+		record.is_symbol = *(uint16_t *)(body + 16) != LABEL_FUNCTION;
+		record.addr = *(uint64_t *)(body + 20);
+		record.old_len = 0;
 		record.len = *(uint32_t *)(body + 12);
 		record.unregisters = *(uint16_t *)(body + 18) & LABEL_ENDS;
 		record.owner = *(uint16_t *)(body + 18) & LABEL_TOO_LARGE ? FOREIGN : MODULE_TEXT;

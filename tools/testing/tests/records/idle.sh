@@ -14,5 +14,5 @@ come_and_go() {
 come_and_go
 lacks trace 'perf_output_begin|<-(try_to_tell|tell_)'
 replayed come_and_go
-has trace 'perf_output_begin <-write_label|perf_output_begin <-poketrace_emit'
+has trace 'perf_output_begin <-perf_event_text_poke'
 has trace 'jump_label_lock <-(try_to_tell|tell_)'
