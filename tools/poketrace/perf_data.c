@@ -103,6 +103,7 @@ static void add_event(struct perf_data *data, const uint8_t *attr)
 	if (flags >> FLAG_TEXT_POKE & 1) {
 		data->has_text_pokes = true;
 		data->has_times = layout & PERF_SAMPLE_TIME;
+		data->poke_layout = layout;
 	}
 }
 
@@ -134,6 +135,34 @@ static unsigned int layout_of(const struct perf_data *data, const struct perf_re
 	       GPOINTER_TO_UINT(layout) : first;
 }
 
+/* Of a text poke or a KSYMBOL, up to its sample id. Zero for other records. */
+static size_t size_of_content(const struct perf_record *record)
+{
+	size_t size = 0;
+
+	if (record->type == PERF_RECORD_TEXT_POKE && record->size >= 12)
+		size = 12 + get16(record->body + 8) + get16(record->body + 10);
+	if (record->type == PERF_RECORD_KSYMBOL && record->size >= 16)
+		size = 16 + strnlen((const char *)record->body + 16, record->size - 16) + 1;
+	return (size + 7) & ~7;
+}
+
+/* Older kernels leave room in these for the sample id of each event that got them before. */
+static void drop_unused_room(const struct perf_data *data, struct perf_record *record)
+{
+	size_t content = size_of_content(record);
+	size_t used = content + size_of_fields(data->poke_layout);
+
+	if (!content || record->size <= used)
+		return;
+	for (size_t i = 0; i < data->layouts->len; i++) {
+		if (record->size ==
+		    content + size_of_fields(g_array_index(data->layouts, unsigned int, i)))
+			return;
+	}
+	record->size = used;
+}
+
 static bool take_sample_id(struct input *in, struct perf_record *record)
 {
 	const uint8_t *field;
@@ -141,6 +170,7 @@ static bool take_sample_id(struct input *in, struct perf_record *record)
 
 	if (!in->data->layouts->len)
 		return damaged(in, "a record comes before any event is described");
+	drop_unused_room(in->data, record);
 	layout = layout_of(in->data, record);
 	if (record->size < size_of_fields(layout))
 		return damaged(in, "a record is too short for its sample id");

@@ -28,6 +28,7 @@ struct perf_record {
  * @context: for @take
  * @layouts: for each event, which fields its sample ids have
  * @layout_of_id: the same by sample id
+ * @poke_layout: that of the event which asked for text pokes
  * @has_text_pokes: an event asked for them
  * @has_times: and their records have a time
  * @has_more_files: perf record --threads put the records into data.0 and so on
@@ -39,6 +40,7 @@ struct perf_data {
 	void *context;
 	GArray *layouts;
 	GHashTable *layout_of_id;
+	unsigned int poke_layout;
 	bool has_text_pokes;
 	bool has_times;
 	bool has_more_files;

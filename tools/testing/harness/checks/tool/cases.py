@@ -109,9 +109,9 @@ class Cases:
         expect(len({name for name in targets if name.startswith("ftrace_trampoline#")}) > 2 and
                any("bpf_trampoline_" in name for name in targets) == self.has_bpf, f"{targets}")
 
-        # Nothing is left out: each byte of each text poke is in a change.
+        # Nothing is left out: each byte of each text poke, but a label, is in a change.
         pokes = [each.content for each in perf_file.records((self.story / "data").read_bytes())
-                 if each.type == perf_file.TEXT_POKE]
+                 if each.type == perf_file.TEXT_POKE and each.address]
         recorded = sum(sum(struct.unpack_from("<HH", poke, 16)) for poke in pokes)
         listed = sum(len(each[side]["bytes"]) // 2 for each in story for side in ("old", "new")
                      if each[side])
@@ -153,7 +153,9 @@ class Cases:
         run("image", self.story, "--at", time, "-o", image)
         dump = output([f"{self.payload.kernel.tools.cross}objdump", "--disassemble=pt_late_work",
                        "--insn-width=16", image])
-        dumped = bytes.fromhex("".join(re.findall(r"^ *[0-9a-f]+:\t([0-9a-f ]+)", dump, re.M)))
+        # objdump also shows what lies between the start of a section and its first symbol.
+        function = dump.partition("<pt_late_work>:")[2]
+        dumped = bytes.fromhex("".join(re.findall(r"^ *[0-9a-f]+:\t([0-9a-f ]+)", function, re.M)))
         expect(raw and dumped == raw, f"objdump shows other bytes than {raw.hex()}:\n{dump}")
         debugged = output(["gdb-multiarch", "-nx", "-batch", "-ex", f"x/{len(raw)}xb &pt_late_work",
                            "-ex", "disassemble vfs_read", image])
@@ -213,6 +215,8 @@ class Cases:
                     outline("-", *base, feed=file)):
             expect([each[:2] for each in got] == [each[:2] for each in expected], f"{got}")
         expect(changes(self.folder / "pipe", *base) == changes(self.short), "the pipe differs")
+        expect(changes(perf_file.with_unused_room(self.short)) == changes(self.short),
+               "records of an older kernel differ")
 
         bare = data("check", self.short / "data")
         expect(bare["whole"] and bare["unverified"] and "without a base" in str(bare["notes"]),

@@ -50,3 +50,21 @@ def without(recording: Path, address: int, time: int) -> Path:
                   if each.type == TEXT_POKE and each.address == address and each.has_time(time))
     struct.pack_into("<I", content, record.offset, THROTTLE)
     return with_data(recording, bytes(content))
+
+
+def with_unused_room(recording: Path) -> Path:
+    """As an older kernel writes records of code that another recording gets too."""
+    content = (recording / "data").read_bytes()
+    parts = [bytearray(each.content) for each in records(content)]
+    for part in parts:
+        if part[0] in (KSYMBOL, TEXT_POKE):
+            part += b"\xee" * 24
+            struct.pack_into("<H", part, 6, len(part))
+    return with_records(recording, content, b"".join(parts))
+
+
+def with_records(recording: Path, content: bytes, new: bytes) -> Path:
+    """The file lacks the features that follow the records."""
+    head = bytearray(content[:struct.unpack_from("<Q", content, DATA_SECTION)[0]])
+    struct.pack_into("<Q16x32x", head, DATA_SECTION + 8, len(new))
+    return with_data(recording, bytes(head) + new)

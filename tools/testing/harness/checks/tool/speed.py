@@ -19,23 +19,21 @@ RUNS = 3
 
 
 def repeated(recording: Path, wanted: int) -> Path:
-    """With at least that many records of code. The file lacks the features that follow them."""
+    """With at least that many records of code."""
     content = (recording / "data").read_bytes()
     records = list(perf_file.records(content))
     cycle = [each for each in records if each.type in (perf_file.KSYMBOL, perf_file.TEXT_POKE)]
     times = [each["time"] for each in changes(recording)]
     at = next(each.content.rindex(times[0].to_bytes(8, "little")) - len(each.content)
               for each in cycle if each.has_time(times[0]))
-    parts = [content[:records[-1].offset + len(records[-1].content)]]
+    parts = [each.content for each in records]
     for turn in range(1, -(-wanted // len(cycle))):
         shift = turn * (times[-1] - times[0] + 1)
         for record in cycle:
             copy = bytearray(record.content)
             struct.pack_into("<Q", copy, at, struct.unpack_from("<Q", copy, at)[0] + shift)
             parts.append(bytes(copy))
-    whole = bytearray(b"".join(parts))
-    struct.pack_into("<Q16x32x", whole, perf_file.DATA_SECTION + 8, len(whole) - records[0].offset)
-    return perf_file.with_data(recording, bytes(whole))
+    return perf_file.with_records(recording, content, b"".join(parts))
 
 
 def measure(recording: Path) -> tuple[float, float]:
