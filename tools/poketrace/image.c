@@ -97,6 +97,12 @@ static void add_function(struct image *image, const char *name, uint64_t addr, s
 	g_array_append_val(image->symbols, symbol);
 }
 
+static bool starts_with_symbol(const struct region *region)
+{
+	return region->symbols && region->symbols->len &&
+	       g_array_index(region->symbols, struct symbol, 0).addr <= region->start;
+}
+
 /* @next_symbol is how far the symbols of the stretch's region have been added. */
 static void add_stretch(struct image *image, size_t section, size_t *next_symbol)
 {
@@ -107,7 +113,8 @@ static void add_stretch(struct image *image, size_t section, size_t *next_symbol
 				      stretch->bytes, stretch->len);
 	stretch->header->sh_flags = SHF_ALLOC | SHF_EXECINSTR;
 	stretch->header->sh_addr = stretch->start;
-	if (!region->symbols && region->name)
+	/* Also where the first symbol comes later, or objdump cuts that function short. */
+	if (region->name && !starts_with_symbol(region))
 		add_function(image, region->name, region->start, section);
 	if (section == 1 || stretch[-1].region != region)
 		*next_symbol = 0;

@@ -153,9 +153,7 @@ class Cases:
         run("image", self.story, "--at", time, "-o", image)
         dump = output([f"{self.payload.kernel.tools.cross}objdump", "--disassemble=pt_late_work",
                        "--insn-width=16", image])
-        # objdump also shows what lies between the start of a section and its first symbol.
-        function = dump.partition("<pt_late_work>:")[2]
-        dumped = bytes.fromhex("".join(re.findall(r"^ *[0-9a-f]+:\t([0-9a-f ]+)", function, re.M)))
+        dumped = bytes.fromhex("".join(re.findall(r"^ *[0-9a-f]+:\t([0-9a-f ]+)", dump, re.M)))
         expect(raw and dumped == raw, f"objdump shows other bytes than {raw.hex()}:\n{dump}")
         debugged = output(["gdb-multiarch", "-nx", "-batch", "-ex", f"x/{len(raw)}xb &pt_late_work",
                            "-ex", "disassemble vfs_read", image])
