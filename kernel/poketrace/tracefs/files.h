@@ -11,7 +11,9 @@ extern const struct file_operations poketrace_graph_filter_fops;
 extern const struct file_operations poketrace_graph_notrace_fops;
 
 void poketrace_create_function_lists(struct dentry *parent);
-void poketrace_create_ops_file(struct dentry *parent);
-void poketrace_create_state_file(struct dentry *parent);
+
+/* Each prints all of its file. */
+int poketrace_show_ops(struct seq_file *m, void *v);
+int poketrace_show_state(struct seq_file *m, void *v);
 
 #endif /* _POKETRACE_TRACEFS_FILES_H */

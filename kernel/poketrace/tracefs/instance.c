@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the tracing core calls as it sets up and tears down a trace array. */
 #include <linux/poketrace.h>
+#include <linux/security.h>
 
 #include "../api/ops.h"
 #include "files.h"
@@ -25,12 +26,27 @@ void ftrace_destroy_filter_files(struct ftrace_ops *ops)
 	ftrace_free_filter(ops);
 }
 
+/* The inode's private data is the function that prints the file. */
+static int report_open(struct inode *inode, struct file *file)
+{
+	return security_locked_down(LOCKDOWN_TRACEFS) ?: single_open(file, inode->i_private, NULL);
+}
+
+static const struct file_operations report_fops = {
+	.open = report_open,
+	.read = seq_read,
+	.llseek = seq_lseek,
+	.release = single_release,
+};
+
 void __init poketrace_init_tracefs(struct dentry *d_tracer)
 {
 	ftrace_create_filter_files(NULL, d_tracer);
 	poketrace_create_function_lists(d_tracer);
-	poketrace_create_state_file(d_tracer);
-	poketrace_create_ops_file(d_tracer);
+	trace_create_file("poketrace_state", TRACE_MODE_READ, d_tracer, poketrace_show_state,
+			  &report_fops);
+	trace_create_file("poketrace_ops", TRACE_MODE_READ, d_tracer, poketrace_show_ops,
+			  &report_fops);
 	if (IS_ENABLED(CONFIG_FUNCTION_GRAPH_TRACER)) {
 		trace_create_file("set_graph_function", TRACE_MODE_WRITE, d_tracer, NULL,
 				  &poketrace_graph_filter_fops);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* poketrace_ops: a line for each registered ops. All of it is worked out as it is read. */
 #include <linux/kallsyms.h>
-#include <linux/security.h>
 
 #include "../api/subops.h"
 #include "../code/trampoline.h"
@@ -137,27 +136,10 @@ static void show_all(struct seq_file *m)
 		show_subop(m, subop);
 }
 
-static int ops_show(struct seq_file *m, void *v)
+int poketrace_show_ops(struct seq_file *m, void *v)
 {
 	poketrace_lock_owners();
 	show_all(m);
 	poketrace_unlock_owners();
 	return 0;
-}
-
-static int ops_open(struct inode *inode, struct file *file)
-{
-	return security_locked_down(LOCKDOWN_TRACEFS) ?: single_open(file, ops_show, NULL);
-}
-
-static const struct file_operations ops_fops = {
-	.open = ops_open,
-	.read = seq_read,
-	.llseek = seq_lseek,
-	.release = single_release,
-};
-
-void __init poketrace_create_ops_file(struct dentry *parent)
-{
-	trace_create_file("poketrace_ops", TRACE_MODE_READ, parent, NULL, &ops_fops);
 }

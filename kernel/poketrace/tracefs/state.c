@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* poketrace_state: what the engine holds, and where it has had to fall back. */
 #include <linux/kallsyms.h>
-#include <linux/security.h>
 
 #include "../code/pool.h"
 #include "../code/trampoline.h"
@@ -65,7 +64,7 @@ static void show_set_aside(struct seq_file *m, struct poketrace_text *text,
 	seq_putc(m, '\n');
 }
 
-static int state_show(struct seq_file *m, void *v)
+int poketrace_show_state(struct seq_file *m, void *v)
 {
 	bool may_see_addresses = kallsyms_show_value(m->file->f_cred);
 	struct poketrace_trampoline *trampoline;
@@ -88,21 +87,4 @@ static int state_show(struct seq_file *m, void *v)
 		}
 	}
 	return 0;
-}
-
-static int state_open(struct inode *inode, struct file *file)
-{
-	return security_locked_down(LOCKDOWN_TRACEFS) ?: single_open(file, state_show, NULL);
-}
-
-static const struct file_operations state_fops = {
-	.open = state_open,
-	.read = seq_read,
-	.llseek = seq_lseek,
-	.release = single_release,
-};
-
-void __init poketrace_create_state_file(struct dentry *parent)
-{
-	trace_create_file("poketrace_state", TRACE_MODE_READ, parent, NULL, &state_fops);
 }
