@@ -127,8 +127,10 @@ static void add_multi(GHashTable *users, int link, bool is_kprobes)
 		note("the functions of BPF link %u are not known: %s", counts.id,
 		     g_strerror(errno));
 	for (uint32_t i = 0; i < nr; i++) {
-		if (function_at(addrs[i]))
-			add_user(users, function_at(addrs[i]), &user);
+		const char *function = function_at(addrs[i]);
+
+		if (function)
+			add_user(users, function, &user);
 	}
 }
 

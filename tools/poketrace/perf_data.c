@@ -102,7 +102,6 @@ static void add_event(struct perf_data *data, const uint8_t *attr)
 	g_array_append_val(data->layouts, layout);
 	if (flags >> FLAG_TEXT_POKE & 1) {
 		data->has_text_pokes = true;
-		data->has_times = layout & PERF_SAMPLE_TIME;
 		data->poke_layout = layout;
 	}
 }

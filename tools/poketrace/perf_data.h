@@ -30,7 +30,6 @@ struct perf_record {
  * @layout_of_id: the same by sample id
  * @poke_layout: that of the event which asked for text pokes
  * @has_text_pokes: an event asked for them
- * @has_times: and their records have a time
  * @has_more_files: perf record --threads put the records into data.0 and so on
  * @machine: what uname -m said, or NULL
  * @damage: why something could not be read, or NULL. The first cause is kept.
@@ -42,7 +41,6 @@ struct perf_data {
 	GHashTable *layout_of_id;
 	unsigned int poke_layout;
 	bool has_text_pokes;
-	bool has_times;
 	bool has_more_files;
 	char *machine;
 	char *damage;

@@ -45,7 +45,7 @@ static const char *add_named(struct recording *recording, struct event *event,
 static const char *take_label(struct recording *recording, struct event *event,
 			      const struct perf_record *record)
 {
-	unsigned int kind = !event->addr && event->old_len > 16 ? get16(record->body + 16) : 0;
+	unsigned int kind = event->old_len > 16 ? get16(record->body + 16) : 0;
 
 	if (kind < LABEL_TEXT || kind > LABEL_FUNCTION) {
 		recording->nr_unknown++;

@@ -42,7 +42,7 @@ struct replay *open_replay(const char *path, const char *base)
 		fail("%s", recording->data.damage);
 	if (!recording->data.has_text_pokes)
 		fail("%s did not ask for text pokes; record with: perf record --kcore -a", path);
-	if (!recording->data.has_times)
+	if (!(recording->data.poke_layout & PERF_SAMPLE_TIME))
 		fail("%s has text pokes without times, so their order is unknown", path);
 
 	if (inner && g_file_test(inner, G_FILE_TEST_IS_DIR))

@@ -1,16 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """Draws the trampolines and sites of a trace that poketrace timeline wrote, for the README."""
 
-from html import escape
 from typing import Any
+
+from .svg import label, picture
 
 LEFT, WIDTH, TOP, ROW = 190, 600, 46, 24
 COLOURS = {"trampoline": "#d9822b", "site": "#1f6fb2"}
-
-
-def label(x: float, y: float, words: str, anchor: str = "start", colour: str = "#222") -> str:
-    return (f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}" fill="{colour}">'
-            f"{escape(words)}</text>")
 
 
 def draw(trace: dict[str, Any]) -> str:
@@ -22,8 +18,7 @@ def draw(trace: dict[str, Any]) -> str:
     start = min(each["ts"] for each in shown)
     span = max(each["ts"] + each.get("dur", 0) for each in shown) - start
     height = TOP + ROW * len(tracks) + 10
-    parts = [f'<rect width="{LEFT + WIDTH + 30}" height="{height}" fill="#fff"/>',
-             label(10, 16, "Bars are lives and attachments; ticks are changes in a trampoline")]
+    parts = [label(10, 16, "Bars are lives and attachments; ticks are changes in a trampoline")]
     for x in range(0, WIDTH + 1, WIDTH // 4):
         parts += [f'<path d="M{LEFT + x} {TOP - 6}V{height - 8}" stroke="#ccc"/>',
                   label(LEFT + x, TOP - 10, f"{x / WIDTH * span / 1000:.0f} ms", "middle")]
@@ -40,6 +35,4 @@ def draw(trace: dict[str, Any]) -> str:
                      f'height="{ROW - 6}" fill="{colour}"/>')
         if kinds[event["pid"]] == "site":
             parts.append(label(left + length + 6, y + 13, f"calls {event['name']}", colour=colour))
-    return (f'<svg xmlns="http://www.w3.org/2000/svg" width="{LEFT + WIDTH + 30}" '
-            f'height="{height}" font-family="sans-serif" font-size="11">\n' + "\n".join(parts) +
-            "\n</svg>\n")
+    return picture(LEFT + WIDTH + 30, height, parts)

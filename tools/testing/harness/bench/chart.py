@@ -3,12 +3,10 @@
 
 import math
 
+from ..svg import label, picture
+
 LEFT, DECADE, TOP, BAR, GAP, DECADES = 220, 110, 56, 11, 8, 5
 COLOURS = ("#1f6fb2", "#d9822b")
-
-
-def label(x: float, y: float, words: str, anchor: str = "start", colour: str = "#222") -> str:
-    return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}" fill="{colour}">{words}</text>'
 
 
 def draw(ratios: dict[str, dict[str, float]]) -> str:
@@ -16,8 +14,7 @@ def draw(ratios: dict[str, dict[str, float]]) -> str:
     titles = list(dict.fromkeys(title for series in ratios.values() for title in series))
     pitch = BAR * len(ratios) + GAP
     width, height = LEFT + DECADES * DECADE + 20, TOP + pitch * len(titles) + 8
-    parts = [f'<rect width="{width}" height="{height}" fill="#fff"/>',
-             label(10, 20, "Stock ftrace's cost over poketrace's; longer is better")]
+    parts = [label(10, 20, "Stock ftrace's cost over poketrace's; longer is better")]
 
     for decade in range(DECADES):
         x = LEFT + decade * DECADE
@@ -34,5 +31,4 @@ def draw(ratios: dict[str, dict[str, float]]) -> str:
                       f'height="{BAR - 1}" fill="{COLOURS[index]}"/>',
                       label(LEFT + max(length, 0) + 4, y + BAR - 2,
                             f"{ratio:,.{int(ratio < 100)}f}", colour=COLOURS[index])]
-    return (f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-            'font-family="sans-serif" font-size="11">\n' + "\n".join(parts) + "\n</svg>\n")
+    return picture(width, height, parts)
