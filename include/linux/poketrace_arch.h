@@ -28,11 +28,17 @@ enum poketrace_call_state {
 	POKETRACE_CALL_STATES
 };
 
-/* What to call for one ops. Only @state changes, and @ops is never followed. */
+struct poketrace_recorder;
+
+/*
+ * What to call for one ops. Only @state changes, and @ops is never followed. @recorder is
+ * for a flight recorder's ops.
+ */
 struct poketrace_callee {
 	struct ftrace_ops *ops;
 	ftrace_func_t funcs[POKETRACE_CALL_STATES];
 	enum poketrace_call_state state;
+	struct poketrace_recorder *recorder;
 };
 
 /**
@@ -81,6 +87,15 @@ struct poketrace_image {
 	unsigned int nr_calls;
 	struct poketrace_arch_image arch;
 };
+
+/* If there is one, the trampoline does its work without a call. */
+static __always_inline struct poketrace_recorder *
+poketrace_lone_recorder(const struct poketrace_image *image)
+{
+	if (!IS_ENABLED(CONFIG_POKETRACE_FLIGHT) || image->nr_calls > 1)
+		return NULL;
+	return image->calls[0].callee->recorder;
+}
 
 /* A new instruction for an address that other CPUs may be running, and what goes with it. */
 struct poketrace_poke {

@@ -44,9 +44,11 @@ obj-y += api/load.o api/control.o api/boot.o
 obj-$(CONFIG_DYNAMIC_FTRACE_WITH_DIRECT_CALLS) += api/direct.o
 obj-$(CONFIG_HAVE_SINGLE_FTRACE_DIRECT_OPS) += api/direct_hash.o
 
-# What users see. Neither uses the other.
+# What users see. None uses another.
 obj-y += tracefs/words.o tracefs/editor.o tracefs/filter_file.o
 obj-y += tracefs/command.o tracefs/probe.o tracefs/mapper.o
 obj-y += tracefs/function_lists.o tracefs/state.o tracefs/instance.o
 obj-y += tracefs/ops_list.o tracefs/owner.o
 obj-$(CONFIG_PERF_EVENTS) += perf/function_event.o perf/announce.o
+obj-$(CONFIG_POKETRACE_FLIGHT) += flight/write.o flight/clock.o flight/gate.o flight/convert.o
+obj-$(CONFIG_POKETRACE_FLIGHT) += flight/rings.o flight/readers.o flight/options.o flight/tracers.o

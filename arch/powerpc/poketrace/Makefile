@@ -15,3 +15,4 @@ else
 obj-y += site.o veneer.o
 endif
 obj-$(CONFIG_MODULES) += module.o
+obj-$(CONFIG_POKETRACE_FLIGHT) += recorder.o

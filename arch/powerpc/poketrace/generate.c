@@ -5,6 +5,7 @@
  * brackets are there only if the chain needs them.
  *
  *	[from a stub: return if the gate is shut]
+ *	[a flight recorder's own work, and return; see recorder.c]
  *	<build two frames; save r2-r10, or all registers>
  *	[link the frame into the PACA's list; see count.c]
  *	<r3-r6 = ip, parent_ip, ops, pt_regs>		\ for each
@@ -20,6 +21,7 @@
  *	blr						for a closed call
  *	.quad	counts
  *	.quad	ops, callback, PID helper		for each member
+ *	[.quad	a flight recorder's]
  *
  * The "bl" is the word that is rewritten. The ISA lets other CPUs run a word
  * meanwhile only if both the old and the new one are a branch or the NOP.
@@ -33,11 +35,11 @@
 #include <asm/reg.h>
 #include <asm/sections.h>
 
+#include "emit.h"
 #include "entry.h"
 #include "frame.h"
-#include "insn.h"
+#include "recorder.h"
 
-#define FROM_STUB	IS_ENABLED(CONFIG_PPC_FTRACE_OUT_OF_LINE)
 #define INNERMOST_CALL	offsetof(struct paca_struct, poketrace_call)
 #define REG(field)	(REGS_AT + offsetof(struct pt_regs, field))
 #define GPR(n)		(REG(gpr) + (n) * sizeof(long))
@@ -57,27 +59,6 @@ struct literals {
 	struct poketrace_counts __percpu *counts;
 	struct member_literals members[];
 };
-
-struct emitter {
-	struct poketrace_image *image;
-	u32 *code;
-	unsigned int len;
-};
-
-static void emit(struct emitter *e, u32 insn)
-{
-	e->code[e->len++] = insn;
-}
-
-static void store(struct emitter *e, int reg, unsigned int slot)
-{
-	emit(e, PPC_RAW_STD(reg, _R1, slot));
-}
-
-static void load(struct emitter *e, int reg, unsigned int slot)
-{
-	emit(e, PPC_RAW_LD(reg, _R1, slot));
-}
 
 static bool saves_regs(const struct emitter *e)
 {
@@ -328,11 +309,15 @@ static void return_to_stub(struct emitter *e)
 /* The first run learns where the stubs and the literals go, and the second uses that. */
 unsigned int poketrace_arch_generate(struct poketrace_image *image, void *buf)
 {
+	const size_t members_end = struct_size_t(struct literals, members, image->nr_calls);
+	const struct poketrace_recorder *recorder = poketrace_lone_recorder(image);
 	struct emitter e = { .image = image, .code = buf };
 	struct literals *literals;
 
 	if (FROM_STUB && image->features & POKETRACE_GATED)
 		test_gate(&e);
+	if (recorder)
+		poketrace_emit_recorder(&e, recorder, image->arch.literals + members_end);
 	build_frames(&e);
 	if (image->counts)
 		link_frame(&e);
@@ -353,5 +338,9 @@ unsigned int poketrace_arch_generate(struct poketrace_image *image, void *buf)
 	literals->counts = image->counts;
 	for (unsigned int i = 0; i < image->nr_calls; i++)
 		fill_literals(&literals->members[i], image->calls[i].callee);
-	return image->arch.literals + struct_size(literals, members, image->nr_calls);
+	if (!recorder)
+		return image->arch.literals + members_end;
+	*(struct recorder_literals *)((void *)literals + members_end) =
+		poketrace_recorder_literals(recorder);
+	return image->arch.literals + members_end + sizeof(struct recorder_literals);
 }

@@ -5,8 +5,9 @@
  *
  *	[lbz	r11,poketrace_gate(r13); cmpwi r11,0; beq 1f]
  *	lbz	r11,ftrace_enabled(r13)
- *	<r12 = MSR[DR]>
- *	and.	r11,r11,r12
+ *	<r12 = r11, in the place of MSR[DR]>
+ *	mfmsr	r11		which a flight recorder's body takes from here
+ *	and.	r12,r12,r11
  *	<r12 = body>
  *	mtctr	r12
  *	bnectr
@@ -111,10 +112,12 @@ static unsigned int assemble(u32 *code, const struct veneer *veneer,
 	*next++ = PPC_RAW_LBZ(_R11, _R13, offsetof(struct paca_struct, ftrace_enabled));
 	if (in_module) {
 		*next++ = PPC_RAW_CMPWI(_R11, 0);
+		if (poketrace_lone_recorder(image))
+			*next++ = RAW_MFMSR(_R11);
 	} else {
-		*next++ = RAW_MFMSR(_R12);
-		*next++ = PPC_RAW_RLWINM(_R12, _R12, 32 - MSR_DR_LG, 31, 31);
-		*next++ = RAW_AND_DOT(_R11, _R11, _R12);
+		*next++ = PPC_RAW_SLWI(_R12, _R11, MSR_DR_LG);
+		*next++ = RAW_MFMSR(_R11);
+		*next++ = RAW_AND_DOT(_R12, _R12, _R11);
 	}
 
 	*next++ = PPC_RAW_LIS(_R12, PPC_HIGHEST(image->start));

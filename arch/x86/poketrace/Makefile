@@ -9,3 +9,4 @@ KASAN_SANITIZE_gather.o := n
 -include $(srctree)/kernel/poketrace/compat/*/build.mk
 
 obj-y += site.o gather.o generate.o unwind.o entry.o
+obj-$(CONFIG_POKETRACE_FLIGHT) += recorder.o

@@ -2,6 +2,7 @@
 /* Registering and unregistering an ops. */
 #include <linux/module.h>
 #include <linux/poketrace.h>
+#include <linux/poketrace_recorder.h>
 #include <asm/sections.h>
 
 #include "../code/drain.h"
@@ -34,6 +35,8 @@ static bool follow_pids(struct poketrace_client *client)
 	if (guard_for(ops))
 		WRITE_ONCE(ops->func, by_pid ? poketrace_pid_func : ops->saved_func);
 	WRITE_ONCE(client->callee.state, state);
+	if (client->callee.recorder)
+		client->callee.recorder->pids_changed(client->callee.recorder);
 	return true;
 }
 
@@ -82,6 +85,11 @@ static struct poketrace_client *create_client(struct ftrace_ops *ops, unsigned i
 			      client->flags & FTRACE_OPS_FL_IPMODIFY;
 	client->gated = how & POKETRACE_ATTACH_GATED;
 	client->parked = how & POKETRACE_ATTACH_PARKED;
+	if (how & POKETRACE_ATTACH_RECORDER) {
+		client->callee.recorder = container_of(ops, struct poketrace_recorder, ops);
+		client->callee.recorder->has_client = true;
+		client->rank.runs_last = true;
+	}
 
 	/* Nobody waits for a static ops. */
 	if (!(client->flags & FTRACE_OPS_FL_DYNAMIC))

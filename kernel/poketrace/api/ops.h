@@ -7,6 +7,8 @@
 /* For poketrace_attach(): see the fields of struct poketrace_client. */
 #define POKETRACE_ATTACH_GATED	BIT(0)
 #define POKETRACE_ATTACH_PARKED	BIT(1)
+/* The ops is in a struct poketrace_recorder. */
+#define POKETRACE_ATTACH_RECORDER	BIT(2)
 
 /* All under ftrace_lock. */
 int poketrace_attach(struct ftrace_ops *ops, unsigned int how);

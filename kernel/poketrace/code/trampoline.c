@@ -176,8 +176,8 @@ bool poketrace_count_calls(const struct poketrace_client *client, unsigned long 
 	const struct poketrace_call *call;
 
 	lockdep_assert_held(&ftrace_lock);
-	/* A site can call a direct ops' target by itself. */
-	if (POKETRACE_ARCH_COUNTS_LATE || !client->dispatched ||
+	/* A site can call a direct ops' target by itself, and a recorder needs no call. */
+	if (POKETRACE_ARCH_COUNTS_LATE || !client->dispatched || client->callee.recorder ||
 	    client->flags & FTRACE_OPS_FL_DIRECT)
 		return false;
 	*calls = client->past_calls + poketrace_sum_entries(client->dispatched);

@@ -49,6 +49,7 @@ static LIST_HEAD(filters);
 
 static struct poketrace_filter no_sites = {
 	.hash.flags = FTRACE_HASH_FL_MOD,
+	.refs = 1,
 	.waiting.patterns = LIST_HEAD_INIT(no_sites.waiting.patterns),
 };
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The engine's side of a registered ops. */
+#include <linux/poketrace_recorder.h>
 #include <linux/slab.h>
 
 #include "client.h"
@@ -50,6 +51,8 @@ void poketrace_client_put(struct poketrace_client *client)
 		return;
 	if (!client->counts_in_use)
 		free_percpu(client->dispatched);
+	if (client->callee.recorder)
+		client->callee.recorder->has_client = false;
 	kfree(client);
 }
 

@@ -11,7 +11,10 @@
 struct poketrace_rank {
 	/* It grows with each registration. */
 	u64 serial;
-	/* For a direct ops, so that no callback can sleep once it has named its target. */
+	/*
+	 * For a direct ops, so that no callback can sleep once it has named its target. And for
+	 * a flight recorder, which never sleeps, so that others find the real return address.
+	 */
 	bool runs_last;
 };
 

@@ -33,6 +33,9 @@ PARTS = [
     ("poketrace: add the perf function event and announcements",
      "Patch sites only while an event is enabled, and tell a late recording\n"
      "of older trampolines.", r"kernel/poketrace/perf/"),
+    ("poketrace: add the flight recorder",
+     "Two tracers that write compact records from generated code, and turn\n"
+     "them into events when the trace is read.", r"kernel/poketrace/flight/"),
     ("poketrace: supply what this kernel lacks",
      "The names that later kernels have, and keeping a BPF program until no\n"
      "old image can call it.", r".*/compat/"),
@@ -52,7 +55,8 @@ Sites with the same ops share a generated trampoline, so a traced call
 pays only for the callbacks on its own function. Attach and detach visit
 only the sites that change, and most detaches wait for no grace period.
 perf gets a text-poke record for every change, including the birth and
-the death of each trampoline, BPF image and module text.
+the death of each trampoline, BPF image and module text. Two new tracers
+record every call cheaply enough to be left on.
 
 The series is against Linux {linux}. New files come first, and nothing
 builds them yet. Then come small hooks in existing files, each inert with

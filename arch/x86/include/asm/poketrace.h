@@ -3,7 +3,9 @@
 #define _ASM_X86_POKETRACE_H
 
 #include <linux/percpu.h>
+#include <asm/local.h>
 #include <asm/orc_types.h>
+#include <asm/ptrace.h>
 
 /* A function has one entry point. */
 #define POKETRACE_ARCH_LOCAL_ENTRY	0
@@ -11,7 +13,7 @@
 /* A trampoline counts each call itself. */
 #define POKETRACE_ARCH_COUNTS_LATE	false
 
-#define POKETRACE_MAX_UNWIND_RANGES	8
+#define POKETRACE_MAX_UNWIND_RANGES	10
 
 /* How to unwind from each range of a trampoline. A range ends where the next starts. */
 struct poketrace_arch_image {
@@ -29,6 +31,21 @@ struct poketrace_arch_poke { };
 static __always_inline void poketrace_arch_count(unsigned long __percpu *count)
 {
 	this_cpu_inc(*count);
+}
+
+/* For flight records: likewise, on this CPU's @head. Returns the old value. */
+static __always_inline unsigned long poketrace_arch_claim(unsigned long *head, long step)
+{
+	return local_add_return(step, (local_t *)head) - step;
+}
+
+/* All of the kernel's code is in the top 2 GB. */
+typedef s32 poketrace_text_addr_t;
+
+/* Where a callback finds, and can replace, the address that the traced function returns to. */
+static __always_inline unsigned long *poketrace_arch_parent_slot(struct pt_regs *regs)
+{
+	return (unsigned long *)regs->sp;
 }
 
 /* Traced code always runs with paging on. */

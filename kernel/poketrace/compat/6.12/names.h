@@ -30,6 +30,22 @@ extern u64 ftrace_update_time, ftrace_total_mod_time;
 /* Nothing marks the graph tracer's subops, and enabled_functions does not list them. */
 #define FTRACE_OPS_FL_GRAPH		0
 
+/* For the flight recorder. */
+#define snapshot_buffer			max_buffer
+#define TRACE_ITER(flag)		TRACE_ITER_##flag
+#define poketrace_trace_flags_t		u32
+#define POKETRACE_CURRENT_TASK		pcpu_hot.current_task
+
+/* The kernel prints the times in ->ret. The format that tools get names the last 16 bytes. */
+#define poketrace_set_call_times(entry, called, returned) do {				\
+	typeof(entry) __entry = (entry);						\
+	const u64 __times[] = { called, returned };					\
+											\
+	__entry->ret.calltime = __times[0];						\
+	__entry->ret.rettime = __times[1];						\
+	memcpy((void *)(__entry + 1) - sizeof(__times), __times, sizeof(__times));	\
+} while (0)
+
 #define execmem_is_rox(type)		false
 
 #define TEXT_POKE_MAX_OPCODE_SIZE	POKE_MAX_OPCODE_SIZE

@@ -9,7 +9,7 @@ from pathlib import PurePath
 ENGINE = PurePath("kernel/poketrace")
 # The lowest first. Those that share a level may not use each other.
 LEVELS = {"compat": 1, "sync": 1, "sites": 2, "filter": 3, "plan": 4, "code": 5, "update": 6,
-          "api": 7, "tracefs": 8, "perf": 8}
+          "api": 7, "tracefs": 8, "perf": 8, "flight": 8}
 
 Sources = dict[PurePath, str]
 

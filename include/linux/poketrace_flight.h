@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The hooks between poketrace's flight recorder and kernel/trace/. */
+#ifndef _LINUX_POKETRACE_FLIGHT_H
+#define _LINUX_POKETRACE_FLIGHT_H
+
+#include <linux/sched.h>
+
+struct array_buffer;
+struct fgraph_ops;
+struct trace_array;
+struct trace_buffer;
+struct tracer;
+struct tracer_flags;
+
+typedef u64 (*poketrace_clock_t)(void);
+
+/* What the hooks offer. ring_buffer.c: */
+bool poketrace_buffer_is_on(struct trace_buffer *buffer, int cpu);
+poketrace_clock_t poketrace_buffer_clock(struct trace_buffer *buffer);
+void poketrace_buffer_append(struct trace_buffer *buffer, int cpu, const void *data, size_t size);
+void poketrace_buffer_count_lost(struct trace_buffer *buffer, int cpu, unsigned long overwritten,
+				 unsigned long dropped);
+
+/* trace.c: */
+struct tracer_flags *poketrace_tracer_flags(struct trace_array *tr, const char *tracer);
+
+/* fgraph.c: */
+extern const unsigned int poketrace_ret_stack_words;
+unsigned int poketrace_clear_task_vars(struct fgraph_ops *gops);
+
+/* What the hooks call. */
+#ifdef CONFIG_POKETRACE_FLIGHT
+
+/* Only a recorder's frame has a top word with the sign bit. */
+static __always_inline bool poketrace_flight_is_returning(void)
+{
+	long top = current->curr_ret_stack;
+
+	return top > 0 && (long)(current->ret_stack + top)[-1] < 0;
+}
+
+unsigned long poketrace_flight_pop(struct task_struct *task, unsigned long *top);
+
+/* Records the return, and gives the real return address. */
+static __always_inline unsigned long poketrace_flight_return(void)
+{
+	return poketrace_flight_pop(current, current->ret_stack + current->curr_ret_stack);
+}
+
+void poketrace_flight_follow(struct trace_buffer *buffer);
+struct array_buffer *poketrace_flight_buffer(struct trace_array *tr, int cpu);
+void poketrace_flight_clear(struct array_buffer *buffer, int cpu);
+int poketrace_flight_resize(struct trace_array *tr);
+int poketrace_flight_check(struct trace_array *tr, struct tracer *next);
+struct tracer_flags *poketrace_flight_options(struct trace_array *tr);
+bool poketrace_flight_refuses_option(struct trace_array *tr, struct tracer_flags *flags,
+				     const char *option, bool set);
+bool poketrace_flight_refuses_clock(struct trace_array *tr, poketrace_clock_t clock);
+bool poketrace_flight_refuses_graph_limit(const char *file);
+
+#else
+
+static inline bool poketrace_flight_is_returning(void) { return false; }
+static inline unsigned long poketrace_flight_return(void) { return 0; }
+static inline void poketrace_flight_follow(struct trace_buffer *buffer) { }
+static inline void poketrace_flight_clear(struct array_buffer *buffer, int cpu) { }
+static inline int poketrace_flight_resize(struct trace_array *tr) { return 0; }
+static inline int poketrace_flight_check(struct trace_array *tr, struct tracer *next) { return 0; }
+static inline bool poketrace_flight_refuses_graph_limit(const char *file) { return false; }
+static inline struct tracer_flags *poketrace_flight_options(struct trace_array *tr) { return NULL; }
+
+static inline bool poketrace_flight_refuses_option(struct trace_array *tr,
+						   struct tracer_flags *flags, const char *option,
+						   bool set)
+{
+	return false;
+}
+
+static inline bool poketrace_flight_refuses_clock(struct trace_array *tr, poketrace_clock_t clock)
+{
+	return false;
+}
+
+/* struct trace_array is not known here. */
+#define poketrace_flight_buffer(tr, cpu)	((void)(cpu), &(tr)->array_buffer)
+
+#endif
+
+#endif /* _LINUX_POKETRACE_FLIGHT_H */

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The writers that are not generated: for returns, and for calls on a site that is shared,
+ * filtered by PID or on the dispatcher. <linux/poketrace_recorder.h> has the rules.
+ * Nothing here calls a function that can be traced, so nothing guards against recursion.
+ */
+#include <linux/bitfield.h>
+#include <linux/kprobes.h>
+#include <linux/timex.h>
+
+#include "write.h"
+
+static_assert(!((PID_MAX_LIMIT - 1) & ~POKETRACE_TASK_PID));
+
+struct poketrace_flight poketrace_flights[POKETRACE_MAX_FLIGHTS];
+
+static __always_inline void write_record(struct poketrace_ring *ring, unsigned long mask,
+					 struct poketrace_flight_record record)
+{
+	unsigned long head = poketrace_arch_claim(&ring->head, POKETRACE_RECORD_STEP);
+	struct poketrace_flight_record *slot = poketrace_slot(ring->records, mask, head);
+
+	slot->cycles = record.cycles;
+	slot->resume = record.resume;
+	slot->parent = record.parent;
+	slot->task = record.task;
+	/* An NMI that dumps the trace would take a slot with its serial for a whole one. */
+	barrier();
+	WRITE_ONCE(slot->serial, head);
+}
+
+static __always_inline struct poketrace_recorder *recorder_of(struct ftrace_ops *ops)
+{
+	return container_of(ops, struct poketrace_recorder, ops);
+}
+
+/* After a tail call from a function whose return is hooked, the parent is in a frame. */
+static __always_inline unsigned long true_parent(unsigned long parent, struct ftrace_regs *fregs)
+{
+	int idx = 0;
+
+	if (likely(parent != (unsigned long)return_to_handler))
+		return parent;
+	return ftrace_graph_ret_addr(current, &idx, parent,
+				     (unsigned long *)ftrace_regs_get_stack_pointer(fregs));
+}
+
+void poketrace_flight_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			   struct ftrace_regs *fregs)
+{
+	struct poketrace_ring *ring;
+	unsigned long flags, mask;
+
+	raw_local_irq_save(flags);
+	ring = raw_cpu_ptr(recorder_of(ops)->rings);
+	mask = READ_ONCE(ring->mask);
+	if (mask)
+		write_record(ring, mask, (struct poketrace_flight_record) {
+			.cycles = get_cycles(),
+			.resume = ip + MCOUNT_INSN_SIZE,
+			.parent = true_parent(parent_ip, fregs),
+			.task = current->pid,
+		});
+	raw_local_irq_restore(flags);
+}
+NOKPROBE_SYMBOL(poketrace_flight_call);
+
+static __always_inline struct poketrace_frame *push_frame(unsigned long mark)
+{
+	struct poketrace_frame *frame = (void *)&current->ret_stack[current->curr_ret_stack];
+
+	/*
+	 * An unwinder in an NMI starts from the top word, so that comes before the frame counts.
+	 * Until then, a traced call in an NMI can overwrite it.
+	 */
+	WRITE_ONCE(frame->mark, mark);
+	WRITE_ONCE(current->curr_ret_stack, current->curr_ret_stack + POKETRACE_FRAME_WORDS);
+	barrier();
+	WRITE_ONCE(frame->mark, mark);
+	return frame;
+}
+
+static __always_inline void enter(struct poketrace_recorder *recorder, unsigned long ip,
+				  struct ftrace_regs *fregs)
+{
+	struct poketrace_ring *ring = raw_cpu_ptr(recorder->rings);
+	unsigned long *parent = poketrace_arch_parent_slot((struct pt_regs *)fregs);
+	unsigned long mask = READ_ONCE(ring->mask), level;
+	struct poketrace_frame *frame;
+
+	if (!mask || atomic_read(&current->tracing_graph_pause))
+		return;
+	if (!current->ret_stack || current->curr_ret_stack > recorder->last_frame_at) {
+		poketrace_arch_claim(&container_of(ring, struct poketrace_flight_cpu, ring)->missed,
+				     1);
+		return;
+	}
+
+	current->ret_stack[recorder->level_at] += POKETRACE_ONE_LEVEL;
+	level = current->ret_stack[recorder->level_at];
+	frame = push_frame(recorder->mark);
+	frame->common.ret = *parent;
+	frame->common.func = ip + MCOUNT_INSN_SIZE;
+	frame->common.retp = (unsigned long *)ftrace_regs_get_stack_pointer(fregs);
+	frame->entered = get_cycles();
+	/* An unwinder that finds the handler's address needs the frame. */
+	barrier();
+	*parent = (unsigned long)return_to_handler;
+	write_record(ring, mask, (struct poketrace_flight_record) {
+		.cycles = frame->entered,
+		.resume = frame->common.func,
+		.task = level | current->pid,
+	});
+}
+
+void poketrace_flight_graph_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+				 struct ftrace_regs *fregs)
+{
+	unsigned long flags;
+
+	raw_local_irq_save(flags);
+	enter(recorder_of(ops), ip, fregs);
+	raw_local_irq_restore(flags);
+}
+NOKPROBE_SYMBOL(poketrace_flight_graph_call);
+
+static __always_inline void leave(struct poketrace_recorder *recorder, struct task_struct *task,
+				  const struct poketrace_frame *frame)
+{
+	struct poketrace_ring *ring = raw_cpu_ptr(recorder->rings);
+	unsigned long *level = &task->ret_stack[recorder->level_at];
+	u32 fields = *level | POKETRACE_TASK_RETURNS | task->pid;
+	unsigned long mask = READ_ONCE(ring->mask);
+	u64 now, duration;
+
+	*level -= POKETRACE_ONE_LEVEL;
+	if (unlikely(!mask))
+		return;
+	now = get_cycles();
+	duration = now - frame->entered;
+	while (unlikely(upper_32_bits(duration))) {
+		/* A counter that is behind on this CPU, or was reset, gives no duration. */
+		duration = duration >> 56 ? 0 : duration >> BITS_PER_BYTE;
+		fields += FIELD_PREP(POKETRACE_TASK_COARSENESS, 1);
+	}
+	write_record(ring, mask, (struct poketrace_flight_record) {
+		.cycles = now,
+		.resume = frame->common.func,
+		.duration = duration,
+		.task = fields,
+	});
+}
+
+/* Takes the frame below @top off the ret_stack of @task, which is the current one. */
+unsigned long poketrace_flight_pop(struct task_struct *task, unsigned long *top)
+{
+	const struct poketrace_frame *frame = (struct poketrace_frame *)top - 1;
+	unsigned long flags, parent, mark = frame->mark;
+	struct poketrace_recorder *recorder;
+
+	recorder = &poketrace_flights[FIELD_GET(POKETRACE_MARK_FLIGHT, mark)].recorder;
+	raw_local_irq_save(flags);
+	/* The run that made the frame may have ended long ago. */
+	if (likely(READ_ONCE(recorder->mark) == mark))
+		leave(recorder, task, frame);
+	parent = frame->common.ret;
+	/* From here on, a traced call in an NMI overwrites the frame. */
+	barrier();
+	task->curr_ret_stack -= POKETRACE_FRAME_WORDS;
+	raw_local_irq_restore(flags);
+	return parent;
+}
+NOKPROBE_SYMBOL(poketrace_flight_pop);
