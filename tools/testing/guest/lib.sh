@@ -245,3 +245,8 @@ reset_tracing() {
 		$(cat /proc/modules)
 	END
 } 2>/dev/null
+
+# cpu_stat FOLDER FIELD: that field of an instance's per_cpu/*/stats, added up.
+cpu_stat() {
+	cat "$1"/per_cpu/*/stats | awk -F ': ' -v field="$2" '$1 == field { n += $2 } END { print n }'
+}

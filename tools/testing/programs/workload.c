@@ -7,9 +7,18 @@
  * workload read NAME FILE	reads FILE
  * workload load NAME MODULE	loads a module
  * workload syscalls NAME	a fixed run of system calls
+ * workload trips N		makes N trips of five system calls, and prints nothing
+ * workload mixes NAME		one such trip, one new process, and one exchange over TCP
+ * workload drain NAME FILE	reads a raw pipe until it is empty
+ * workload processor		for an x86 host: steps that are cheap only under emulation
  * workload perf		the ftrace:function event
  * workload reset		logs the time since the machine was reset
  */
+#include <net/if.h>
+#include <netinet/in.h>
+#include <poll.h>
+#include <sys/stat.h>
+
 #include "util.h"
 
 #define SYSCALL_ROUNDS	2000
@@ -90,6 +99,126 @@ static uint64_t time_syscalls(void)
 	return best;
 }
 
+static int zero, tcp_ends[2];
+
+static void make_trip(void)
+{
+	struct pollfd wanted = { .fd = zero, .events = POLLIN };
+	struct stat status;
+	char byte;
+
+	must(read(zero, &byte, 1));
+	must(write(zero, &byte, 1));
+	/* The C library would make a call that takes a path. */
+	must(syscall(SYS_fstat, zero, &status));
+	must(poll(&wanted, 1, 0));
+	getppid();
+}
+
+static void make_trips(int nr)
+{
+	zero = must(open("/dev/zero", O_RDWR));
+	while (nr--)
+		make_trip();
+}
+
+static void make_process(void)
+{
+	pid_t child = must(fork());
+
+	if (!child)
+		_exit(0);
+	await_child(child);
+}
+
+static void connect_over_loopback(void)
+{
+	struct sockaddr_in address = {
+		.sin_family = AF_INET,
+		.sin_addr.s_addr = htonl(INADDR_LOOPBACK),
+	};
+	struct ifreq loopback = { .ifr_name = "lo", .ifr_flags = IFF_UP };
+	int listener = must(socket(AF_INET, SOCK_STREAM, 0));
+	socklen_t size = sizeof(address);
+
+	must(ioctl(listener, SIOCSIFFLAGS, &loopback));
+	must(bind(listener, (struct sockaddr *)&address, size));
+	must(getsockname(listener, (struct sockaddr *)&address, &size));
+	must(listen(listener, 1));
+	tcp_ends[0] = must(socket(AF_INET, SOCK_STREAM, 0));
+	must(connect(tcp_ends[0], (struct sockaddr *)&address, size));
+	tcp_ends[1] = must(accept(listener, NULL, NULL));
+}
+
+static void exchange_byte(void)
+{
+	char byte = 0;
+
+	for (int from = 0; from < 2; from++) {
+		must(write(tcp_ends[from], &byte, 1));
+		must(read(tcp_ends[!from], &byte, 1));
+	}
+}
+
+/* What one round takes, in the best of a few runs. */
+static void time_rounds(const char *work, const char *name, void (*round)(void), int nr)
+{
+	uint64_t best = UINT64_MAX;
+
+	for (int run = 0; run < 4; run++) {
+		uint64_t start = now_ns(), took;
+
+		for (int i = 0; i < nr; i++)
+			round();
+		took = now_ns() - start;
+		best = took < best ? took : best;
+	}
+	printf("figure %s_%s %lu\n", work, name, best / nr);
+	fflush(stdout);
+}
+
+static void time_mixes(const char *name)
+{
+	make_trips(0);
+	connect_over_loopback();
+	time_rounds("trip", name, make_trip, 500);
+	time_rounds("process", name, make_process, 20);
+	time_rounds("tcp", name, exchange_byte, 100);
+}
+
+static uint64_t time_drain(const char *path)
+{
+	uint64_t start = now_ns();
+	int fd = must(open(path, O_RDONLY | O_NONBLOCK));
+
+	while (read(fd, buffer, getpagesize()) > 0)
+		;
+	return now_ns() - start;
+}
+
+#define TIME_THOUSAND(name, step) do {						\
+	uint64_t best = UINT64_MAX, value = 0;					\
+										\
+	for (int run = 0; run < 100; run++) {					\
+		uint64_t start = now_ns(), took;				\
+										\
+		for (int i = 0; i < 1000; i++)					\
+			asm volatile(".rept 100\n" step "\n.endr" : "+a"(value) : : "rdx"); \
+		took = now_ns() - start;					\
+		best = took < best ? took : best;				\
+	}									\
+	report(name, best / 100);						\
+} while (0)
+
+static void time_processor(void)
+{
+#ifdef __x86_64__
+	TIME_THOUSAND("host_additions", "add %%rdx, %%rax");
+	TIME_THOUSAND("host_counter", "rdtsc");
+	TIME_THOUSAND("host_flags", "pushf; popf");
+#endif
+}
+
 static int open_one_function(bool inherit)
 {
 	struct perf_event_attr attr = function_event_attr();
@@ -140,13 +269,8 @@ static void time_perf(void)
 
 	fd = open_one_function(true);
 	start = now_ns();
-	for (int i = 0; i < FORKS; i++) {
-		pid_t child = must(fork());
-
-		if (!child)
-			_exit(0);
-		await_child(child);
-	}
+	for (int i = 0; i < FORKS; i++)
+		make_process();
 	report("perf_fork", (now_ns() - start) / FORKS);
 }
 
@@ -167,10 +291,18 @@ int main(int argc, char **argv)
 {
 	if (argc == 2 && !strcmp(argv[1], "perf"))
 		time_perf();
+	else if (argc == 2 && !strcmp(argv[1], "processor"))
+		time_processor();
 	else if (argc == 2 && !strcmp(argv[1], "reset"))
 		log_time_since_reset();
 	else if (argc == 3 && !strcmp(argv[1], "syscalls"))
 		report(argv[2], time_syscalls());
+	else if (argc == 3 && !strcmp(argv[1], "trips"))
+		make_trips(atoi(argv[2]));
+	else if (argc == 3 && !strcmp(argv[1], "mixes"))
+		time_mixes(argv[2]);
+	else if (argc == 4 && !strcmp(argv[1], "drain"))
+		report(argv[2], time_drain(argv[3]));
 	else if (argc == 4 && !strcmp(argv[1], "write"))
 		report(argv[2], time_write(argv[3]));
 	else if (argc == 4 && !strcmp(argv[1], "read"))

@@ -15,6 +15,6 @@ is "calls" "$(count "$T/trace" 'read_zero <-')" 2
 echo nop >"$T/current_tracer"
 : >"$T/set_ftrace_filter"
 
-for test in engine/all_functions clients/livepatch; do
+for test in engine/all_functions clients/livepatch flight/same_as_linux; do
 	/opt/guest/run-test $test
 done

@@ -17,8 +17,15 @@ has code "jmp +0x$(sed -n 's/ . call_depth_return_thunk$//p' /proc/kallsyms)"
 lacks code '\sret|\slock'
 disassemble "$(sed -n 's/ . ftrace_stub$//p' /proc/kallsyms)" 4 | has - endbr64
 ops "free 0"
+echo pt_target_a >"$T/set_ftrace_filter"
+echo function_flight >"$T/current_tracer"
+disassemble_trampoline >code
+has code rdtsc
+is "a recorder's returns" "$(count code "jmp +0x$(symbol call_depth_return_thunk)")" 2
+lacks code '\sret|\slock'
+echo nop >"$T/current_tracer"
 rmmod pt_ops pt_target
 
-for test in engine/stack_trace clients/graph clients/direct; do
+for test in engine/stack_trace clients/graph clients/direct flight/same_as_linux; do
 	/opt/guest/run-test $test
 done

@@ -17,6 +17,13 @@ unmapped
 is "beside a module's ops" "$(count "$T/trace" 'int_sqrt <-') $(hits 0)" "2 0"
 ops "free 0"
 
+for tracer in function_flight function_graph_flight; do
+	echo $tracer >"$T/current_tracer"
+	unmapped
+	is "a recorder, whose ring is out of reach" "$(count "$T/trace" int_sqrt)" 0
+done
+echo nop >"$T/current_tracer"
+
 echo int_sqrt >"$T/set_graph_function"
 echo function_graph >"$T/current_tracer"
 echo 1 >"$T/function_profile_enabled"

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
-# 10,000 attach and detach cycles under load, hotplug, modules, perf, kprobes and livepatch.
+# 10,000 attach and detach cycles under load, hotplug, modules, perf, kprobes, livepatch and
+# both flight recorders.
 # qemu: -smp 3
 # variants: base debug
 # seconds: 7200
@@ -47,9 +48,20 @@ livepatch() {
 	await rmmod pt_livepatch 2>/dev/null
 }
 
+recorders() {
+	for tracer in function_flight function_graph_flight; do
+		echo $tracer >"$FLIGHT/current_tracer"
+		usleep 200000
+		kb=$(((${kb:-0} + 100) % 300 + 16))
+		echo $kb >"$FLIGHT/buffer_size_kb"
+		taskset 1 reads 7
+		has "$FLIGHT/trace" 'read_zero|pt_target_a'
+	done
+}
+
 cycles() {
 	workers=
-	for worker in hotplug modules perf_events kprobes livepatch; do
+	for worker in hotplug modules perf_events kprobes livepatch recorders; do
 		repeat $worker
 	done
 	# The pauses give the slower workers many rounds.
@@ -73,6 +85,9 @@ load pt_race
 echo 'p pt_target_a' >"$T/kprobe_events"
 echo pt_target_a >"$T/set_ftrace_filter"
 echo function >"$T/current_tracer"
+FLIGHT=$T/instances/flight
+mkdir "$FLIGHT"
+echo 'pt_target_*' read_zero 'vfs_*' '*cpuhp*' schedule >"$FLIGHT/set_ftrace_filter"
 replayed cycles
 dmesg | awk '/pt_race: .* cycles/ { cycles += $(NF - 5); calls += $(NF - 3) }
 	END { print cycles " cycles, " calls " calls, none missed" }'

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
-# Attach and detach against callers that really run at the same time, on both routes.
+# Attach and detach against callers that really run at the same time, on both routes. Then
+# the flight recorder, with such callers and a reader.
 # arch: powerpc
 # clock: threads
 # qemu: -smp 3
@@ -18,3 +19,4 @@ dmesg | awk '/pt_race: .* cycles/ { cycles += $(NF - 5); calls += $(NF - 3) }
 	END { print cycles " cycles on parallel threads, " calls " calls, none missed" }'
 await state_is pending_frees 0
 is "trampolines" "$(state trampolines)" 0
+/opt/guest/run-test flight/storm

@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0
+# Records outlast their CPU and their module. A CPU that comes late gets a ring. Calls past the
+# depth of a ret_stack are counted.
+# needs: POKETRACE_FLIGHT HOTPLUG_CPU
+# boot: maxcpus=1 ftrace=function_graph_flight
+# full: lockdep debug
+has "$T/trace" '^# tracer: function_graph_flight'
+at_least "overwritten during boot" "$(cpu_stat "$T" overrun)" 100000
+
+cpu=/sys/devices/system/cpu/cpu1/online
+echo read_zero :mod:pt_late >"$T/set_ftrace_filter"
+echo function_flight >"$T/current_tracer"
+echo 1 >$cpu
+taskset 2 reads 5
+echo 0 >$cpu
+is "calls on a CPU that has come and gone" "$(count "$T/trace" '\[001\] .* read_zero <-')" 5
+
+: >"$T/trace"
+load pt_late
+rmmod pt_late
+has "$T/trace" 'insmod-.*: 0x[0-9a-f]+ <-'
+
+: >"$T/set_ftrace_filter"
+echo function_graph_flight >"$T/current_tracer"
+for _ in 1 2 3; do
+	echo 1 >$cpu
+	echo 0 >$cpu
+done
+echo cpu_startup_entry do_idle >"$T/set_ftrace_filter"
+: >"$T/trace"
+echo 1 >$cpu
+taskset 2 usleep 20000
+has "$T/per_cpu/cpu1/trace" '\|    do_idle'
+lacks "$T/per_cpu/cpu1/trace" '\|     +do_idle'
+
+load pt_flight
+echo pt_descend >"$T/set_ftrace_filter"
+: >"$T/trace"
+echo 150 >/sys/module/pt_flight/parameters/descend
+entries=$(cpu_stat "$T" entries)
+at_least "levels" $((entries / 2)) 64
+is "calls recorded and dropped" $((entries / 2 + $(cpu_stat "$T" 'dropped events'))) 150
+at_least "dropped" "$(cpu_stat "$T" 'dropped events')" 1

@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0
+# Times line up with another instance's, durations are right, and tasks have their names.
+# needs: POKETRACE_FLIGHT
+I=$T/instances/one
+
+# Takes two times from Linux and then two of ours. Prints how many came, and how many pairs agree.
+pairs_near() {
+	awk 'function is_near(gap) { return gap < 20e-6 && gap > -20e-6 }
+		{ time[NR] = $1 + 0 }
+		END { print NR, is_near(time[1] - time[3]) + is_near(time[2] - time[4]) }'
+}
+
+load pt_target
+mkdir "$I"
+echo pt_target_a | tee "$I/set_ftrace_filter" >"$T/set_ftrace_filter"
+echo function >"$T/current_tracer"
+echo function_flight >"$I/current_tracer"
+for clock in boot local; do
+	echo $clock | tee "$I/trace_clock" >"$T/trace_clock"
+	calls a 1
+	sleep 1
+	calls a 1
+	echo 0 >"$I/tracing_on"
+	sleep 1
+	is "calls within 20 us of Linux's, by $clock" \
+		"$(awk '/ pt_target_a / { print $4 }' "$T/trace" "$I/trace" | pairs_near)" "4 2"
+	echo 1 >"$I/tracing_on"
+done
+echo nop >"$T/current_tracer"
+
+echo read_zero >"$I/set_ftrace_filter"
+taskset 1 reads 1 &
+wait $!
+has "$I/trace" "^ +reads-$! +\[000\] .* read_zero <-"
+
+# The sleep has more cycles than a record has bits for.
+echo pt_target_slow hrtimer_nanosleep | tee "$I/set_ftrace_filter" >"$T/set_ftrace_filter"
+echo function_graph >"$T/current_tracer"
+echo function_graph_flight >"$I/current_tracer"
+calls waiter 1
+sleep 9
+is "durations within 20 us of Linux's" "$(cat "$T/trace" "$I/trace" | grep -Eo '[0-9.]+ us' |
+	awk '{ printf "%.6f\n", $1 / 1e6 }' | pairs_near)" "4 2"
+has "$I/trace" ' 900[0-9]{4} us '
