@@ -13,7 +13,7 @@ from ..kernel import Kernel, configure
 from ..options import Options
 from ..source import DEFAULT_LINUX, debian_source
 from ..steps import JOBS, Command, capture
-from . import layers
+from . import layers, mutants
 from .report import Report
 
 Verdict = tuple[bool, str]
@@ -70,6 +70,11 @@ def check_versions() -> Verdict:
     return not found, "\n".join(found)
 
 
+def check_mutants() -> Verdict:
+    stale = mutants.stale()
+    return not stale, "\n".join(stale)
+
+
 def check_shell() -> Verdict:
     scripts = [path for path in own_files()
                if path.suffix == ".sh" or (PROJECT / path).read_bytes().startswith(b"#!/bin/")]
@@ -122,6 +127,7 @@ def run(options: Options, report: Report) -> None:
         "lint/python": check_python,
         "lint/manual": lambda: check_manual(options.out / "manual"),
         "lint/versions": check_versions,
+        "lint/mutants": check_mutants,
     }
     for name, check in checks.items():
         if report.needs(name):

@@ -7,6 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from os.path import normpath
 
+import graft
+
+from ..arch import ARCHES
 from ..cache import run_folder, say
 from ..guest import Job, Machine, run_jobs
 from ..kernel import Kernel
@@ -35,6 +38,7 @@ class Mutant:
 
 
 STILL_INSIDE = r"not true: !atomic_read\(&tracer->inside\)"
+MISCOUNTED = "FAIL: records written"
 BPF_COMPAT = "../bpf/compat/6.12/poketrace.c"
 MUTANTS = [
     Mutant("nop_between_chains", "trust/no_missed_call", r"not true: .*hits\) == calls",
@@ -62,7 +66,7 @@ MUTANTS = [
     Mutant("bytes_unchecked", "trust/set_aside", r"FAIL: no 'site at pt_target_a",
            "update/route.c", "return poketrace_arch_holds(&expected);", "return true;"),
     Mutant("grace_for_all", "trust/spinner", r"not true: .*spun_out",
-           "code/drain.c", "|| client->needs_grace)", "|| true)"),
+           "code/drain.c", "&& !client->needs_grace)", "&& false)"),
     Mutant("unpatch_never_waits", "trust/unpatch", r"FAIL: waits: got '0'",
            "code/drain.c", "if (unpatcher_owes_wait)", "if (false && unpatcher_owes_wait)"),
     Mutant("no_exclusion", "engine/misuse", r"FAIL: writing 'register 1' .* expected 'EBUSY'",
@@ -75,6 +79,18 @@ MUTANTS = [
            "sync/deferred_free.c", "BYTES\tSZ_2M", "BYTES\tSZ_1G"),
     Mutant("stale_direct_target", "trust/covered_direct", r"site at pt_target_c.* set aside",
            "update/route.c", "if (route == POKETRACE_ROUTE_DIRECT)", "if (false)", "x86"),
+    Mutant("claim_in_two_steps", "flight/storm", MISCOUNTED,
+           "../../arch/x86/poketrace/recorder.c", "emit_percpu_op(e, OP_XADD, R10, RING(head));",
+           "emit_percpu_op(e, OP_ADD, R10, RING(head));"
+           "emit_percpu_op(e, OP_STORE, R10, RING(head));"
+           "emit_add(e, R10, -POKETRACE_RECORD_STEP);", "x86"),
+    Mutant("callback_claims_in_two_steps", "flight/storm", MISCOUNTED,
+           "../../arch/x86/include/asm/poketrace.h",
+           "local_add_return(step, (local_t *)head) - step",
+           "({ long old = READ_ONCE(*head); WRITE_ONCE(*head, old + step); old; })", "x86"),
+    Mutant("claim_with_interrupts_on", "flight/storm", MISCOUNTED,
+           "../../arch/powerpc/poketrace/recorder.c", "emit(e, RAW_MTMSRD_EE_RI(_R9));", ";",
+           "powerpc"),
     Mutant("no_fprobe_wait", "trust/fprobe_exit", r"not true: .*in_handler",
            "06-fprobe-wait-for-exit-handlers.patch", "synchronize_rcu();", "{}", "6.12"),
     Mutant("programs_not_held", "trust/bpf_detach", r"Oops",
@@ -102,6 +118,19 @@ def mutated_source(mutant: Mutant, linux: str) -> DebianSource:
         name = normpath(f"kernel/poketrace/{mutant.file}")
         files[name] = mutate(mutant, files[name].decode()).encode()
     return DebianSource(linux, hooks, files)
+
+
+def stale() -> list[str]:
+    """The mutants that no longer fit the code."""
+    found = []
+    for linux in graft.VERSIONS:
+        for mutant in MUTANTS:
+            try:
+                if any(mutant.where in f"{arch} {linux}" for arch in ARCHES):
+                    mutated_source(mutant, linux)
+            except StepError as error:
+                found.append(str(error))
+    return found
 
 
 def check(mutant: Mutant, kernel: Kernel, report: Report) -> None:
