@@ -32,7 +32,19 @@ def both(figure: str, title: str, target: float | str | None, unit: str = "instr
     return Row(figure, title, target, target, unit)
 
 
+MIXES = {"trip": "5 system calls", "process": "A new process", "tcp": "A TCP exchange"}
+# Stock runs the tracer of that name, and poketrace its flight recorder.
+RECORDERS = {"function": ("every call", 20), "function_graph": ("every return too", 10)}
+
+
+def subtract_untraced(figures: dict[str, int]) -> dict[str, int]:
+    return {f"{mix}_{tracer}_added": figures[f"{mix}_{tracer}"] - figures[f"{mix}_untraced"]
+            for mix in MIXES for tracer in RECORDERS if f"{mix}_{tracer}" in figures}
+
+
 CHARTED = [
+    *(both(f"trip_{tracer}_added", f"Added to system calls: {what}", ratio)
+      for tracer, (what, ratio) in RECORDERS.items()),
     both("untraced", "Call of an untraced function", 1),
     Row("call_1", "Added to a call: 1 ops", "<=43", 2),
     Row("call_regs", "1 ops, SAVE_REGS", "<=72", 1.5),
@@ -54,6 +66,16 @@ CHARTED = [
 ]
 
 ROWS = CHARTED + [
+    *(both(f"{mix}_untraced", f"{title}, untraced", None) for mix, title in MIXES.items()),
+    *(both(f"{mix}_{tracer}", f"{title}, {what}", None)
+      for mix, title in MIXES.items() for tracer, (what, _) in RECORDERS.items()),
+    *(both(f"{mix}_{tracer}_added", f"{MIXES[mix]}: added by {what}", None)
+      for mix in ("process", "tcp") for tracer, (what, _) in RECORDERS.items()),
+    both("read_million", "Read a million calls, raw", None),
+    both("record_bytes", "Bytes to record a call", None, "count"),
+    both("host_additions", "On the host: 1,000 additions in a row", None, "time"),
+    both("host_counter", "On the host: 1,000 cycle-counter reads", None, "time"),
+    both("host_flags", "On the host: 1,000 saves of the flags", None, "time"),
     both("detach_100_wall", "Detach 100 ops, two threads, wall clock", 10, "time"),
     both("perf_untraced", "perf: a bystander's system calls, no event", None),
     both("perf_disabled", "perf: the same, event disabled", "<=1.01*perf_untraced"),

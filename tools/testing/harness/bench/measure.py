@@ -11,15 +11,15 @@ from ..kernel import ENGINES, Kernel
 from ..options import Options
 from ..payload import Payload, payload
 from ..plugin import plugin_option
-from ..steps import JOBS, StepError
+from ..steps import JOBS, StepError, output
 from . import chart
-from .figures import CHARTED, ROWS, Row
+from .figures import CHARTED, ROWS, Row, subtract_untraced
 
 Figures = dict[str, int]
 
 # One CPU, where a nanosecond is an instruction and a sleep takes no host time.
 COUNTING_CLOCK = "-icount shift=0,sleep=off"
-GROUPS = ("boot", "api", "files", "perf_event", "clients")
+GROUPS = ("boot", "api", "files", "flight", "perf_event", "clients")
 # Stock has no state file, and would take hours to load the large module.
 OWN_GROUPS = ("growth",)
 
@@ -29,6 +29,10 @@ def label(kernel: Kernel) -> str:
     return f"{kernel.platform.replace('/', '-')}-{kernel.engine}-{kernel.variant}"
 
 
+def figures_in(text: str) -> Figures:
+    return {name: int(value) for name, value in re.findall(r"^figure (\S+) (-?\d+)$", text, re.M)}
+
+
 def measure(machine: Machine, groups: list[str], figures: Figures) -> None:
     kernel = machine.payload.kernel
     jobs = [Job(group, f"/opt/guest/run-bench {group}", 3600) for group in groups]
@@ -36,11 +40,11 @@ def measure(machine: Machine, groups: list[str], figures: Figures) -> None:
         if not outcome.passed:
             raise StepError(f"{kernel} {outcome.job.name}:\n{outcome.log}")
         say(f"{kernel}: measured {outcome.job.name}")
-        figures |= {name: int(value)
-                    for name, value in re.findall(r"^figure (\S+) (-?\d+)$", outcome.output, re.M)}
+        figures |= figures_in(outcome.output)
         tallies = re.findall(r"tally (\S+) (\d+)$", outcome.console, re.M)
         figures |= {name: min(int(value) for other, value in tallies if other == name)
                     for name, _ in tallies}
+        figures |= subtract_untraced(figures)
 
 
 def measure_all(options: Options, results: dict[str, Figures]) -> None:
@@ -65,6 +69,9 @@ def measure_all(options: Options, results: dict[str, Figures]) -> None:
     # stale translations of what the boot patches.
     for built in payloads:
         take(Machine(built, "maxcpus=1", clock=THREADED_CLOCK), "threads")
+        name = label(built.kernel)
+        if re.match("x86.*-poketrace-", name) and options.wants(f"{name}/processor"):
+            results[name] |= figures_in(output([built.folder / "bin/workload", "processor"]))
 
 
 def pretty(value: float | None, unit: str) -> str:
