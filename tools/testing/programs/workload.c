@@ -182,7 +182,7 @@ static void time_mixes(const char *name)
 	make_trips(0);
 	connect_over_loopback();
 	time_rounds("trip", name, make_trip, 500);
-	time_rounds("process", name, make_process, 20);
+	time_rounds("process", name, make_process, 100);
 	time_rounds("tcp", name, exchange_byte, 100);
 }
 
