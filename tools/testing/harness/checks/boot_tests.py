@@ -143,7 +143,7 @@ def test_refusals() -> None:
             (["--module", folder], "no Kbuild or Makefile"),
             (["--share", folder / "absent"], "not a folder"),
             (["--cpus=0"], "--cpus"), (["--memory=lots"], "--memory"), (["--arch=arm"], "arm"),
-            (["--cpus=99"], "NR_CPUS=8"), (["true"], "comes after --")]
+            (["--cpus=99"], "NR_CPUS=64"), (["true"], "comes after --")]
     for args, cause in cases:
         boot(*args, status=125, says=cause)
 
