@@ -60,6 +60,9 @@ def build_modules(kernel: Kernel, source: Path) -> list[Path]:
     built = stamp.exists() and stamp.read_text() == key
     stamp.unlink(missing_ok=True)
     if mirror(source, folder, "--copy-links") or not built:
+        # A module's BTF fits only one vmlinux, but kbuild does not link it again for a new one.
+        for module in folder.rglob("*.ko"):
+            module.unlink()
         # BTF takes seconds for each module, and the project's own need none.
         without_btf = ["CONFIG_DEBUG_INFO_BTF_MODULES="] * source.is_relative_to(TESTING)
         step(f"building {source.name} for {kernel}",
