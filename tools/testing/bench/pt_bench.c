@@ -4,6 +4,7 @@
 #include <linux/ftrace.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
+#include <linux/prandom.h>
 #include <linux/slab.h>
 #ifdef CONFIG_POKETRACE_FLIGHT
 #include <linux/poketrace_recorder.h>
@@ -14,6 +15,8 @@
 
 #define CALLS		10000
 #define MAX_OPS		1010
+#define MAX_SITES	100000
+#define HALVES		14
 
 /* Spaced out: on powerpc, stock can put a kprobe on the site of a tiny function's neighbour. */
 #define DEFINE_TARGET(n) \
@@ -65,17 +68,24 @@ static u64 start_quietly(void)
 	return ktime_get_ns();
 }
 
-/* To every function, if @function is NULL. */
-static void attach(void *function, unsigned long flags)
+/* To every function, if there are no @ips. */
+static void attach_to(unsigned long *ips, unsigned int nr, unsigned long flags)
 {
 	struct counter *counter = kzalloc(sizeof(*counter), GFP_KERNEL | __GFP_NOFAIL);
 	struct ftrace_ops *ops = &counter->ops;
 
 	ops->func = count;
 	ops->flags = flags;
-	broken |= function && ftrace_set_filter_ip(ops, (unsigned long)function, 0, 0);
+	broken |= ips && ftrace_set_filter_ips(ops, ips, nr, 0, 0);
 	broken |= register_ftrace_function(ops) != 0;
 	attached[nr_attached++] = counter;
+}
+
+static void attach(void *function, unsigned long flags)
+{
+	unsigned long ip = (unsigned long)function;
+
+	attach_to(&ip, 1, flags);
 }
 
 static void attach_elsewhere(unsigned int nr)
@@ -163,7 +173,7 @@ static void time_hundred(void)
 
 static void time_all(void)
 {
-	TIMED("attach_all", attach(NULL, 0));
+	TIMED("attach_all", attach_to(NULL, 0, 0));
 	broken |= !take_hits();
 	TIMED("detach_all", detach(1));
 }
@@ -245,7 +255,59 @@ static void time_additions(unsigned long first)
 	TIMED("add_10k", add_ten_thousand(&attached[0]->ops, first));
 }
 
-/* "GROUP [SUFFIX]", "attach N", "detach N", "spread ADDRESS" or "grow ADDRESS". */
+static unsigned long sites[MAX_SITES], chosen[MAX_SITES];
+static unsigned int nr_sites;
+
+static void add_sites(const char *text)
+{
+	for (int len; nr_sites < MAX_SITES && sscanf(text, "%lx%n", &sites[nr_sites], &len) == 1;
+	     text += len)
+		nr_sites++;
+}
+
+/* Afterwards most sites have a set of ops that no other has. */
+static void time_halves(void)
+{
+	struct rnd_state random;
+
+	prandom_seed_state(&random, 1);
+	for (int ops = 1; ops <= HALVES; ops++) {
+		unsigned int nr = 0;
+
+		for (unsigned int i = 0; i < nr_sites; i++) {
+			if (prandom_u32_state(&random) & 1)
+				chosen[nr++] = sites[i];
+		}
+		start_quietly();
+		if (ops < HALVES)
+			attach_to(chosen, nr, 0);
+		else
+			TIMED("attach_half", attach_to(chosen, nr, 0));
+	}
+	broken |= !take_hits();
+	nr_sites = 0;
+}
+
+/* Gives each site a set of ops, and so a trampoline, of its own. */
+static void attach_by_bits(void)
+{
+	for (int bit = 0; bit < fls(nr_sites); bit++) {
+		unsigned int nr = 0;
+
+		for (unsigned int i = 0; i < nr_sites; i++) {
+			if ((i + 1) & BIT(bit))
+				chosen[nr++] = sites[i];
+		}
+		attach_to(chosen, nr, 0);
+		start_quietly();
+	}
+	nr_sites = 0;
+}
+
+/*
+ * "GROUP [SUFFIX]", "attach N", "detach N", "spread ADDRESS", "grow ADDRESS", or
+ * "sites ADDRESS...", which the groups "halves" and "bits" use up.
+ */
 static int run_group(const char *text, const struct kernel_param *param)
 {
 	static const struct {
@@ -254,7 +316,7 @@ static int run_group(const char *text, const struct kernel_param *param)
 	} groups[] = {
 		{ "calls", time_calls }, { "one", time_one }, { "hundred", time_hundred },
 		{ "all", time_all }, { "kprobes", time_kprobes }, { "marks", mark_for_tally },
-		{ "record", report_record },
+		{ "record", report_record }, { "halves", time_halves }, { "bits", attach_by_bits },
 	};
 	unsigned long addr;
 	unsigned int nr;
@@ -269,6 +331,8 @@ static int run_group(const char *text, const struct kernel_param *param)
 		attach_to_thousand(addr);
 	else if (sscanf(text, "grow %lx", &addr) == 1 && !nr_attached)
 		time_additions(addr);
+	else if (str_has_prefix(text, "sites "))
+		add_sites(text + strlen("sites "));
 	else if (sscanf(text, "%15s %15s", name, suffix) < 1)
 		return -EINVAL;
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 CFLAGS := -O2 -Wall -Wextra -Wno-unused-parameter -Werror -D_GNU_SOURCE -D__SANE_USERSPACE_TYPES__
-STATIC := reads put peek stamp replay function_event listen workload relay
+STATIC := reads put peek stamp replay function_event listen workload many_events relay
 
 all: $(addprefix bin/,$(STATIC) bpf_client bpf_images bpf_many bpf_outlive poketrace)
 

@@ -4,8 +4,8 @@
  *
  * bpf_client count KIND FUNCTION COMMAND: prints the calls seen while COMMAND runs.
  *	KIND is fentry, fexit, fmod_ret, kprobe, multi with a list of functions and commas, or glob.
- * bpf_client time KIND N: times attaching to, and detaching from, the first N
- *	usable functions named on standard input.
+ * bpf_client time NAME KIND N: times attaching to, and detaching from, the first N
+ *	usable functions named on standard input. KIND is fentry, kprobe or multi.
  * bpf_client refuse FUNCTION COMMAND: has FUNCTION return -EDOM while COMMAND runs.
  * bpf_client cost: times what an fexit program adds to a call.
  */
@@ -64,6 +64,7 @@ static int attach_kprobe(const char *function)
 	int event;
 
 	expect("reading the kprobes' type", fscanf(file, "%u", &attr.type), 1);
+	fclose(file);
 	event = must(perf_open(&attr, -1, 0, -1));
 	must(ioctl(event, PERF_EVENT_IOC_SET_BPF, must(load_counter(counter, 0, 0))));
 	return event;
@@ -71,10 +72,10 @@ static int attach_kprobe(const char *function)
 
 static void count(const char *kind, char *list, const char *command)
 {
-	const char *functions[8];
+	static const char *functions[MAX_FUNCTIONS];
 	int nr = 0, link;
 
-	while (list && nr < 8)
+	while (list && nr < MAX_FUNCTIONS)
 		functions[nr++] = strsep(&list, ",");
 	if (!strcmp(kind, "multi"))
 		link = attach_multi(load_multi(), functions, nr);
@@ -131,8 +132,9 @@ static void time_fexit(void)
 	printf("figure fexit_call %lu\n", (traced - untraced + TIMED_CALLS / 2) / TIMED_CALLS);
 }
 
-static void time_links(bool multi, int wanted)
+static void time_links(const char *figure, const char *kind, int wanted)
 {
+	bool multi = !strcmp(kind, "multi"), fentry = !strcmp(kind, "fentry");
 	static const char *functions[MAX_FUNCTIONS];
 	static int programs[MAX_FUNCTIONS], links[MAX_FUNCTIONS];
 	uint64_t start, attached, detached;
@@ -141,7 +143,7 @@ static void time_links(bool multi, int wanted)
 
 	while (nr < wanted && nr < MAX_FUNCTIONS && scanf("%511s", name) == 1) {
 		functions[nr] = strdup(name);
-		programs[nr] = multi ? 0 : load_counter(counter, BPF_TRACE_FENTRY, function_id(name));
+		programs[nr] = fentry ? load_counter(counter, BPF_TRACE_FENTRY, function_id(name)) : 0;
 		nr += programs[nr] >= 0;
 	}
 	expect("usable functions", nr, wanted);
@@ -151,14 +153,15 @@ static void time_links(bool multi, int wanted)
 	start = now_ns();
 	for (int i = 0; i < (multi ? 1 : nr); i++)
 		links[i] = multi ? attach_multi(programs[0], functions, nr) :
-				   must(bpf_link_create(programs[i], 0, BPF_TRACE_FENTRY, NULL));
+			   fentry ? must(bpf_link_create(programs[i], 0, BPF_TRACE_FENTRY, NULL)) :
+				    attach_kprobe(functions[i]);
 	attached = now_ns();
 	for (int i = 0; i < (multi ? 1 : nr); i++)
 		close(links[i]);
 	/* Before printf(), which may page code in from the host and so warp the clock. */
 	detached = now_ns();
-	printf("figure %s_attach %lu\n", multi ? "multi" : "fentry", attached - start);
-	printf("figure %s_detach %lu\n", multi ? "multi" : "fentry", detached - attached);
+	printf("figure %s_attach %lu\n", figure, attached - start);
+	printf("figure %s_detach %lu\n", figure, detached - attached);
 }
 
 int main(int argc, char **argv)
@@ -166,8 +169,8 @@ int main(int argc, char **argv)
 	counter = create_counter();
 	if (argc == 5 && !strcmp(argv[1], "count"))
 		count(argv[2], argv[3], argv[4]);
-	else if (argc == 4 && !strcmp(argv[1], "time"))
-		time_links(!strcmp(argv[2], "multi"), atoi(argv[3]));
+	else if (argc == 5 && !strcmp(argv[1], "time"))
+		time_links(argv[2], argv[3], atoi(argv[4]));
 	else if (argc == 4 && !strcmp(argv[1], "refuse"))
 		refuse(argv[2], argv[3]);
 	else if (argc == 2 && !strcmp(argv[1], "cost"))

@@ -114,6 +114,17 @@ static inline void await_child(pid_t child)
 	expect("a child's status", status, 0);
 }
 
+/* A child that does nothing until it is killed. */
+static inline pid_t start_sleeper(void)
+{
+	pid_t sleeper = must(fork());
+
+	if (!sleeper)
+		_exit(pause());
+	usleep(10000);
+	return sleeper;
+}
+
 /* A field of poketrace_state. Reading it also waits for any change in progress. */
 static inline long engine_state(const char *field)
 {

@@ -3,9 +3,11 @@
  * Benchmarks that user space drives. Each prints "figure NAME NANOSECONDS", and
  * does no file I/O to the host while its clock runs.
  *
- * workload write NAME FILE	writes standard input to FILE
+ * workload write NAME FILE	writes standard input to FILE; NAME_awake leaves out its sleep
  * workload read NAME FILE	reads FILE
  * workload load NAME MODULE	loads a module
+ * workload unpatch NAME FILE	removes the live patch that has this file "enabled"
+ * workload copies N MODULE	loads N copies of pt_sites_390.ko, and prints nothing
  * workload syscalls NAME	a fixed run of system calls
  * workload trips N		makes N trips of five system calls, and prints nothing
  * workload mixes NAME		one such trip, one new process, and one exchange over TCP
@@ -41,26 +43,41 @@ static size_t slurp(int fd)
 	return size;
 }
 
-static uint64_t time_write(const char *path)
+static uint64_t cpu_ns(void)
+{
+	struct timespec used;
+
+	must(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used));
+	return used.tv_sec * 1000000000ULL + used.tv_nsec;
+}
+
+static void time_write(const char *name, const char *path)
 {
 	size_t size = slurp(0);
-	uint64_t start = now_ns();
+	uint64_t cpu_start = cpu_ns(), start = now_ns(), took, cpu_took;
 	int fd = must(open(path, O_WRONLY | O_TRUNC));
 
 	for (size_t done = 0; done < size;)
 		done += must(write(fd, buffer + done, size - done));
 	close(fd);
-	return now_ns() - start;
+	took = now_ns() - start;
+	cpu_took = cpu_ns() - cpu_start;
+	printf("figure %s %lu\nfigure %s_awake %lu\n", name, took, name, cpu_took);
 }
 
+/* The best of a few runs: a read is long enough for the kernel's workers to run meanwhile. */
 static uint64_t time_read(const char *path)
 {
-	uint64_t start;
+	uint64_t best = UINT64_MAX;
 
-	memset(buffer, 1, 2 << 20);
-	start = now_ns();
-	slurp(must(open(path, O_RDONLY)));
-	return now_ns() - start;
+	for (int run = 0; run < 4; run++) {
+		uint64_t start = now_ns(), took;
+
+		slurp(must(open(path, O_RDONLY)));
+		took = now_ns() - start;
+		best = took < best ? took : best;
+	}
+	return best;
 }
 
 static uint64_t time_load(const char *path)
@@ -70,6 +87,35 @@ static uint64_t time_load(const char *path)
 
 	must(syscall(SYS_init_module, buffer, size, ""));
 	return now_ns() - start;
+}
+
+/* Until the patch's folder is gone. */
+static uint64_t time_unpatch(const char *enabled)
+{
+	int fd = must(open(enabled, O_WRONLY));
+	uint64_t start = now_ns();
+
+	must(write(fd, "0", 1));
+	close(fd);
+	while (!access(enabled, F_OK))
+		usleep(1000);
+	return now_ns() - start;
+}
+
+/* Each copy has its number in its name. */
+static void load_copies(int nr, const char *path)
+{
+	size_t size = slurp(must(open(path, O_RDONLY)));
+	char old[32] = "pt_sites_390", new[32];
+
+	for (int i = 0; i < nr; i++) {
+		size_t len = sprintf(new, "pt_copy_%04d", i);
+
+		for (char *name; (name = memmem(buffer, size, old, len));)
+			memcpy(name, new, len);
+		must(syscall(SYS_init_module, buffer, size, ""));
+		memcpy(old, new, len);
+	}
 }
 
 /* Keeps one file for good, and a ring of 64 pipe buffers, which shares a slab with path names. */
@@ -234,14 +280,9 @@ static int open_one_function(bool inherit)
 static void time_bystander(void)
 {
 	struct perf_event_attr attr = function_event_attr();
-	pid_t sleeper = must(fork());
+	pid_t sleeper = start_sleeper();
 	int fd;
 
-	if (!sleeper) {
-		pause();
-		exit(0);
-	}
-	usleep(10000);
 	report("perf_untraced", time_syscalls());
 	fd = must(perf_open(&attr, sleeper, -1, -1));
 	report("perf_disabled", time_syscalls());
@@ -304,11 +345,15 @@ int main(int argc, char **argv)
 	else if (argc == 4 && !strcmp(argv[1], "drain"))
 		report(argv[2], time_drain(argv[3]));
 	else if (argc == 4 && !strcmp(argv[1], "write"))
-		report(argv[2], time_write(argv[3]));
+		time_write(argv[2], argv[3]);
 	else if (argc == 4 && !strcmp(argv[1], "read"))
 		report(argv[2], time_read(argv[3]));
 	else if (argc == 4 && !strcmp(argv[1], "load"))
 		report(argv[2], time_load(argv[3]));
+	else if (argc == 4 && !strcmp(argv[1], "unpatch"))
+		report(argv[2], time_unpatch(argv[3]));
+	else if (argc == 4 && !strcmp(argv[1], "copies"))
+		load_copies(atoi(argv[2]), argv[3]);
 	else
 		errx(2, "usage: see workload.c");
 	return 0;

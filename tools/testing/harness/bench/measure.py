@@ -4,6 +4,7 @@
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from ..cache import TESTING, run_folder, say
 from ..guest import THREADED_CLOCK, Job, Machine, run_jobs
@@ -13,15 +14,17 @@ from ..payload import Payload, payload
 from ..plugin import plugin_option
 from ..steps import JOBS, StepError, output
 from . import chart
-from .figures import CHARTED, ROWS, Row, subtract_untraced
+from .figures import CHARTED, ROWS, Row, differences
 
 Figures = dict[str, int]
 
 # One CPU, where a nanosecond is an instruction and a sleep takes no host time.
 COUNTING_CLOCK = "-icount shift=0,sleep=off"
-GROUPS = ("boot", "api", "files", "flight", "perf_event", "clients")
+GROUPS = ("boot", "api", "files", "flight", "perf_event", "clients", "halves")
 # Stock has no state file, and would take hours to load the large module.
-OWN_GROUPS = ("growth",)
+OWN_GROUPS = ("many_perf_events", "many_trampolines", "growth")
+# These want a guest with so many possible CPUs.
+POSSIBLE_CPUS = {"cpus 8": 8, "distribution": 64}
 
 
 def label(kernel: Kernel) -> str:
@@ -44,7 +47,7 @@ def measure(machine: Machine, groups: list[str], figures: Figures) -> None:
         tallies = re.findall(r"tally (\S+) (\d+)$", outcome.console, re.M)
         figures |= {name: min(int(value) for other, value in tallies if other == name)
                     for name, _ in tallies}
-        figures |= subtract_untraced(figures)
+        figures |= differences(figures)
 
 
 def measure_all(options: Options, results: dict[str, Figures]) -> None:
@@ -58,8 +61,12 @@ def measure_all(options: Options, results: dict[str, Figures]) -> None:
                 results.setdefault(name, {}))
 
     def count(built: Payload) -> None:
-        take(Machine(built, "nokaslr nosoftlockup", clock=COUNTING_CLOCK, cpus=1),
-             *GROUPS, *OWN_GROUPS * (built.kernel.engine != "stock"))
+        counting = Machine(built, "nokaslr nosoftlockup", clock=COUNTING_CLOCK, cpus=1)
+        take(counting, *GROUPS)
+        if built.kernel.engine != "stock":
+            take(counting, *OWN_GROUPS)
+            for group, cpus in POSSIBLE_CPUS.items():
+                take(replace(counting, boot=f"{counting.boot} maxcpus=1", cpus=cpus), group)
         # Two CPUs: with one, the kernel sends no IPI and patches its lock prefixes out.
         take(Machine(built, clock="-icount shift=0", devices=plugin), "tally")
 

@@ -1,0 +1,3 @@
+// SPDX-License-Identifier: GPL-2.0
+#define NR_SITES 390
+#include "pt_sites.h"
