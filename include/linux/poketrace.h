@@ -68,6 +68,7 @@ void perf_event_text_poke_to(struct perf_event *event, const void *addr,
 /* The ftrace:function event. */
 int poketrace_perf_set_filter(struct perf_event *event, int err);
 long poketrace_perf_after_ioctl(struct file *file, unsigned int cmd, unsigned long arg, long ret);
+void poketrace_perf_changed(struct perf_event *event);
 void poketrace_perf_update_sites(void);
 void poketrace_perf_update_sites_later(void);
 
@@ -90,6 +91,7 @@ static inline long poketrace_perf_after_ioctl(struct file *file, unsigned int cm
 	return ret;
 }
 
+static inline void poketrace_perf_changed(struct perf_event *event) { }
 static inline void poketrace_perf_update_sites(void) { }
 static inline void poketrace_perf_update_sites_later(void) { }
 static inline int poketrace_perf_open(struct perf_event *event) { return 0; }

@@ -2,7 +2,8 @@
 /*
  * perf's ftrace:function event. Its sites are patched exactly while it, or one of its
  * inheritors, is enabled. perf changes that state under locks that patching cannot nest
- * in, so hooks have the sites updated afterwards, before the system call returns.
+ * in, so one hook only notes the change, and others have the sites updated before the
+ * system call returns.
  */
 #include <linux/irq_work.h>
 #include <linux/perf_event.h>
@@ -21,28 +22,58 @@
  * @ops: registered from open to close, and parked while none of them is enabled
  * @event: the one that the user opened
  * @scheduled: those that run on each CPU
- * @link: in the list of all
+ * @changed_link: in the list of those whose sites may be out of date
  * @attached: the ops is on all of its sites
  */
 struct function_event {
 	struct ftrace_ops ops;
 	struct perf_event *event;
 	struct hlist_head __percpu *scheduled;
-	struct list_head link;
+	struct list_head changed_link;
 	bool attached;
 };
 
 /* Inside event_mutex; outside an event's child_mutex and ftrace_lock. */
 static DEFINE_MUTEX(functions_lock);
-static LIST_HEAD(functions);
+static unsigned int nr_functions;
+
+/* Inside perf's context locks and the scheduler's. Only a holder of functions_lock removes. */
+static DEFINE_RAW_SPINLOCK(changed_lock);
+static LIST_HEAD(changed);
 
 /* The gate is open while this is not zero. */
 static DEFINE_PER_CPU(unsigned int, nr_scheduled);
 
-/* An event's own ftrace_ops is never registered. It holds this, and a filter being set. */
+/*
+ * NULL for any other kind of event. An event's own ftrace_ops is never registered. It holds
+ * this, and a filter being set.
+ */
 static struct function_event *function_of(const struct perf_event *event)
 {
 	return (event->parent ?: event)->ftrace_ops.private;
+}
+
+/* After the change, so that an update which misses it is followed by another. */
+static void note_change(struct function_event *function)
+{
+	unsigned long flags;
+
+	if (!function)
+		return;
+	raw_spin_lock_irqsave(&changed_lock, flags);
+	if (list_empty(&function->changed_link))
+		list_add_tail(&function->changed_link, &changed);
+	raw_spin_unlock_irqrestore(&changed_lock, flags);
+}
+
+/* Under the lock of its context. A leader's state decides for its whole group. */
+void poketrace_perf_changed(struct perf_event *event)
+{
+	struct perf_event *sibling;
+
+	note_change(function_of(event));
+	for_each_sibling_event(sibling, event)
+		note_change(function_of(sibling));
 }
 
 static __always_inline void submit(unsigned long ip, unsigned long parent_ip,
@@ -85,6 +116,7 @@ static int open_function(struct perf_event *event)
 	if (!function)
 		return -ENOMEM;
 	function->event = event;
+	INIT_LIST_HEAD(&function->changed_link);
 	function->ops.func = perf_function_call;
 	function->ops.private = function;
 	function->scheduled = alloc_percpu(struct hlist_head);
@@ -102,7 +134,7 @@ static int open_function(struct perf_event *event)
 	}
 	event->ftrace_ops.private = function;
 	scoped_guard(mutex, &functions_lock)
-		list_add(&function->link, &functions);
+		WRITE_ONCE(nr_functions, nr_functions + 1);
 	return 0;
 }
 
@@ -111,8 +143,13 @@ static void close_function(struct perf_event *event)
 {
 	struct function_event *function = function_of(event);
 
-	scoped_guard(mutex, &functions_lock)
-		list_del(&function->link);
+	scoped_guard(mutex, &functions_lock) {
+		raw_spin_lock_irq(&changed_lock);
+		list_del(&function->changed_link);
+		raw_spin_unlock_irq(&changed_lock);
+		WRITE_ONCE(nr_functions, nr_functions - 1);
+	}
+	event->ftrace_ops.private = NULL;
 	unregister_ftrace_function(&function->ops);
 	ftrace_free_filter(&function->ops);
 	ftrace_free_filter(&event->ftrace_ops);
@@ -128,8 +165,10 @@ static void schedule_in(struct perf_event *event)
 	if (__this_cpu_inc_return(nr_scheduled) == 1)
 		poketrace_arch_set_gate(true);
 	/* For ways to start that have no hook, such as closing a disabled group leader. */
-	if (!READ_ONCE(function->attached))
+	if (!READ_ONCE(function->attached)) {
+		note_change(function);
 		poketrace_perf_update_sites_later();
+	}
 }
 
 static void schedule_out(struct perf_event *event)
@@ -225,23 +264,43 @@ static int update_sites(struct function_event *function)
 	return err;
 }
 
-/* Returns the error, if any, of an event in the group of @member. */
-static int update_all(const struct perf_event *member)
+static struct function_event *take_first(struct list_head *round)
 {
 	struct function_event *function;
+
+	raw_spin_lock_irq(&changed_lock);
+	function = list_first_entry_or_null(round, typeof(*function), changed_link);
+	if (function)
+		list_del_init(&function->changed_link);
+	raw_spin_unlock_irq(&changed_lock);
+	return function;
+}
+
+/* Returns the error, if any, of an event in the group of @member. */
+static int update_changed(const struct perf_event *member)
+{
+	struct function_event *function;
+	LIST_HEAD(round);
 	int result = 0;
 
-	if (list_empty(&functions))
+	if (!READ_ONCE(nr_functions))
 		return 0;
 
+	/* Even with nothing noted: another task may be in the middle of the caller's change. */
 	guard(mutex)(&functions_lock);
-	list_for_each_entry(function, &functions, link) {
+	scoped_guard(raw_spinlock_irq, &changed_lock)
+		list_splice_init(&changed, &round);
+	while ((function = take_first(&round))) {
 		int err = update_sites(function);
 
-		if (err && member &&
+		if (!err)
+			continue;
+		/* The task that enabled it may come next, and has to meet the error too. */
+		note_change(function);
+		if (member &&
 		    READ_ONCE(member->group_leader) == READ_ONCE(function->event->group_leader))
 			result = err;
-		else if (err)
+		else
 			pr_warn_ratelimited("poketrace: a perf function event cannot start: %pe\n",
 					    ERR_PTR(err));
 	}
@@ -250,19 +309,25 @@ static int update_all(const struct perf_event *member)
 
 void poketrace_perf_update_sites(void)
 {
-	update_all(NULL);
+	update_changed(NULL);
 }
 
 /* An enable that cannot attach is taken back, from the same events. */
 long poketrace_perf_after_ioctl(struct file *file, unsigned int cmd, unsigned long arg, long ret)
 {
 	bool enables = cmd == PERF_EVENT_IOC_ENABLE || cmd == PERF_EVENT_IOC_REFRESH;
-	int err = ret ? 0 : update_all(enables ? file->private_data : NULL);
+	struct perf_event *event = file->private_data;
+	int err;
 
+	if (ret)
+		return ret;
+	/* It may have been enabled already, and have started in a way that has no hook. */
+	note_change(function_of(event));
+	err = update_changed(enables ? event : NULL);
 	if (err)
 		file->f_op->unlocked_ioctl(file, PERF_EVENT_IOC_DISABLE,
 					   cmd == PERF_EVENT_IOC_ENABLE ? arg : 0);
-	return err ?: ret;
+	return err;
 }
 
 static void update_worker(struct work_struct *work)
@@ -280,6 +345,6 @@ static DEFINE_IRQ_WORK(update_irq_work, queue_update);
 /* For callers that hold scheduler or context locks, and so cannot wake a worker. */
 void poketrace_perf_update_sites_later(void)
 {
-	if (!list_empty(&functions))
+	if (!list_empty(&changed))
 		irq_work_queue(&update_irq_work);
 }

@@ -96,6 +96,39 @@ static void enabling(void)
 	expect_sites("closed", 0);
 }
 
+/* On a task that sleeps, so that nothing is made up for when the event is scheduled. */
+static void groups(void)
+{
+	struct perf_event_attr dummy = { PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY };
+	struct perf_event_attr attr = function_event_attr();
+	pid_t sleeper = start_sleeper();
+	int leader, sibling;
+
+	dummy.disabled = 1;
+	leader = must(perf_open(&dummy, sleeper, -1, -1));
+	sibling = must(perf_open(&dummy, sleeper, -1, leader));
+	open_filtered(attr, sleeper, -1, leader, READ_ZERO);
+	must(ioctl(sibling, PERF_EVENT_IOC_ENABLE, PERF_IOC_FLAG_GROUP));
+	expect_sites("the group enabled through another member", 1);
+	must(ioctl(leader, PERF_EVENT_IOC_DISABLE, 0));
+	expect_sites("only the leader disabled", 0);
+	must(ioctl(leader, PERF_EVENT_IOC_ENABLE, 0));
+	expect_sites("only the leader enabled", 1);
+	must(ioctl(leader, PERF_EVENT_IOC_DISABLE, 0));
+
+	close(leader);
+	must(ioctl(sibling, PERF_EVENT_IOC_DISABLE, 0));
+	expect_sites("the disabled leader closed", 1);
+
+	attr.disabled = 0;
+	must(perf_open(&attr, sleeper, -1, -1));
+	expect_sites("opened enabled", engine_state("sites"));
+	kill(sleeper, SIGKILL);
+	wait(NULL);
+	must(ioctl(sibling, PERF_EVENT_IOC_DISABLE, 0));
+	expect_sites("the task gone", 0);
+}
+
 /* The event disables itself in atomic context, and a worker takes the sites back. */
 static void refresh_limit(void)
 {
@@ -166,12 +199,8 @@ static void inheritance(void)
 static void scopes(void)
 {
 	int cpus[2], other;
-	pid_t sleeper = must(fork());
+	pid_t sleeper = start_sleeper();
 
-	if (!sleeper) {
-		pause();
-		exit(0);
-	}
 	other = open_enabled(function_event_attr(), sleeper, -1, READ_ZERO);
 	for (int cpu = 0; cpu < 2; cpu++)
 		cpus[cpu] = open_enabled(function_event_attr(), -1, cpu, READ_ZERO);
@@ -245,7 +274,7 @@ static const struct {
 	{ "overlapping", overlapping }, { "enabling", enabling }, { "refresh", refresh_limit },
 	{ "exec", on_exec }, { "inheritance", inheritance }, { "scopes", scopes },
 	{ "hotplug", hotplug }, { "bad_filter", bad_filter }, { "permissions", permissions },
-	{}
+	{ "groups", groups }, {}
 };
 
 int main(int argc, char **argv)
