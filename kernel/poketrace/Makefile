@@ -12,7 +12,7 @@ obj-y += $(compat-objects)
 # Each folder is a layer, and uses only those that come before it here.
 
 # The lock, and waiting for readers that do not take it
-obj-y += sync/lock.o sync/peek.o sync/deferred_free.o
+obj-y += sync/lock.o sync/peek.o sync/counts.o sync/deferred_free.o
 
 # The patchable calls, and their names
 obj-y += sites/site.o sites/names.o

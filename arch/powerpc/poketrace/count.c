@@ -17,9 +17,10 @@
 #define for_each_call(frame, innermost) \
 	for (frame = (innermost); frame; frame = *(void **)(frame + OUTER_CALL_SLOT))
 
+/* A trampoline is not freed while a call is inside it, so the lookup finds one. */
 static struct poketrace_counts __percpu *counts_of(void *frame)
 {
-	return *(struct poketrace_counts __percpu **)(frame + COUNTS_SLOT);
+	return poketrace_image_at(*(unsigned long *)(frame + BASE_SLOT))->counts;
 }
 
 /* This and the next need interrupts off. A soft NMI leaves the list as it found it. */

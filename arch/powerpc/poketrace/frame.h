@@ -24,10 +24,9 @@
 #define IP_SLOT		REGS_END
 #define BASE_SLOT	(IP_SLOT + 8)
 #define STUB_SLOT	(IP_SLOT + 16)
-/* For count.c: the trampoline's counts, and the frame of the call that this one is inside. */
-#define COUNTS_SLOT	(IP_SLOT + 24)
-#define OUTER_CALL_SLOT	(IP_SLOT + 32)
-#define INNER_BYTES	(IP_SLOT + 48)
+/* For count.c: the frame of the call that this one is inside. */
+#define OUTER_CALL_SLOT	(IP_SLOT + 24)
+#define INNER_BYTES	(IP_SLOT + 32)
 #define FRAME_BYTES	(INNER_BYTES + OUTER_BYTES)
 #define RESUME_SLOT	(INNER_BYTES + LR_SLOT)
 #define PARENT_SLOT	(FRAME_BYTES + LR_SLOT)

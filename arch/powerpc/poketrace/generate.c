@@ -19,7 +19,6 @@
  *	mtctr	r12					| callback, and for
  *	bctr						/ its PID helper
  *	blr						for a closed call
- *	.quad	counts
  *	.quad	ops, callback, PID helper		for each member
  *	[.quad	a flight recorder's]
  *
@@ -55,11 +54,6 @@ struct member_literals {
 	unsigned long funcs[NR_FUNCS];
 };
 
-struct literals {
-	struct poketrace_counts __percpu *counts;
-	struct member_literals members[];
-};
-
 static bool saves_regs(const struct emitter *e)
 {
 	return e->image->features & POKETRACE_SAVES_REGS;
@@ -91,7 +85,7 @@ static u32 load_literal(const struct poketrace_image *image, int reg, size_t off
 
 static size_t literals_of(const struct poketrace_call *call)
 {
-	return struct_size_t(struct literals, members, call - call->image->calls);
+	return (call - call->image->calls) * sizeof(struct member_literals);
 }
 
 static u32 call_stub(const struct poketrace_call *call)
@@ -162,17 +156,15 @@ static void build_frames(struct emitter *e)
 
 	emit(e, PPC_RAW_ADDI(_R3, _R3, -MCOUNT_INSN_SIZE));
 	emit(e, PPC_RAW_MR(_R4, _R0));
-	if (e->image->nr_calls > 1) {
+	if (e->image->nr_calls > 1)
 		store(e, _R3, IP_SLOT);
+	if (e->image->nr_calls > 1 || e->image->counts)
 		store(e, _R12, BASE_SLOT);
-	}
 }
 
 /* The list goes with the task, so a move to another CPU between these does no harm. */
 static void link_frame(struct emitter *e)
 {
-	emit(e, load_literal(e->image, _R7, offsetof(struct literals, counts)));
-	store(e, _R7, COUNTS_SLOT);
 	emit(e, PPC_RAW_LD(_R7, _R13, INNERMOST_CALL));
 	store(e, _R7, OUTER_CALL_SLOT);
 	emit(e, PPC_RAW_STD(_R1, _R13, INNERMOST_CALL));
@@ -309,10 +301,10 @@ static void return_to_stub(struct emitter *e)
 /* The first run learns where the stubs and the literals go, and the second uses that. */
 unsigned int poketrace_arch_generate(struct poketrace_image *image, void *buf)
 {
-	const size_t members_end = struct_size_t(struct literals, members, image->nr_calls);
+	const size_t members_end = image->nr_calls * sizeof(struct member_literals);
 	const struct poketrace_recorder *recorder = poketrace_lone_recorder(image);
 	struct emitter e = { .image = image, .code = buf };
-	struct literals *literals;
+	struct member_literals *literals;
 
 	if (FROM_STUB && image->features & POKETRACE_GATED)
 		test_gate(&e);
@@ -335,9 +327,8 @@ unsigned int poketrace_arch_generate(struct poketrace_image *image, void *buf)
 
 	image->arch.literals = e.len * sizeof(u32);
 	literals = buf + image->arch.literals;
-	literals->counts = image->counts;
 	for (unsigned int i = 0; i < image->nr_calls; i++)
-		fill_literals(&literals->members[i], image->calls[i].callee);
+		fill_literals(&literals[i], image->calls[i].callee);
 	if (!recorder)
 		return image->arch.literals + members_end;
 	*(struct recorder_literals *)((void *)literals + members_end) =

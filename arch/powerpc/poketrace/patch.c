@@ -27,13 +27,22 @@ static void discard_prefetch(void *unused)
 	isync();
 }
 
+/* Code was written that nothing leads to yet. Under ftrace_lock. */
+static bool has_new_code;
+
 /*
  * Afterwards no CPU runs an instruction that it fetched before. The IPI alone would not
  * do: a CPU that had interrupts masked replays it as a plain call.
  */
-void poketrace_sync_context(void)
+static void sync_context(void)
 {
 	on_each_cpu(discard_prefetch, NULL, true);
+}
+
+/* One round of IPIs then does for all of the trampolines and veneers of a batch. */
+void poketrace_sync_before_next_patch(void)
+{
+	has_new_code = true;
 }
 
 /* For text that is still writable, and that no other CPU runs. */
@@ -47,15 +56,18 @@ void poketrace_write_early(void *addr, const void *bytes, size_t len)
 /* @alias maps the first write's address. Another CPU may use each word at any moment. */
 int poketrace_write_batch(u32 *alias)
 {
-	for (const struct write *write = writes; write < writes + nr_writes; write++) {
-		unsigned long to = (unsigned long)alias + (write->addr - writes[0].addr);
+	unsigned long shift = (unsigned long)alias - writes[0].addr;
+	const struct write *last = &writes[nr_writes - 1];
+
+	for (const struct write *write = writes; write <= last; write++) {
+		unsigned long to = write->addr + shift;
 
 		if (write->len == sizeof(u64))
 			WRITE_ONCE(*(u64 *)to, *(const u64 *)write->bytes);
 		else
 			WRITE_ONCE(*(u32 *)to, get_unaligned((u32 *)write->bytes));
-		flush_icache_range(to, to + write->len);
 	}
+	flush_icache_range((unsigned long)alias, last->addr + last->len + shift);
 	return 0;
 }
 
@@ -86,9 +98,13 @@ static __always_inline void gather(unsigned long addr, const void *bytes, size_t
 void poketrace_arch_patch(const struct poketrace_poke *pokes, unsigned int nr)
 {
 	guard(mutex)(&text_mutex);
+	/* Or a CPU could take a new branch, and run what it prefetched from there before. */
+	if (has_new_code)
+		sync_context();
+	has_new_code = false;
 #ifdef CONFIG_PPC_FTRACE_OUT_OF_LINE
 	/*
-	 * First the stubs. The flush after each store has a sync, without which a CPU could
+	 * First the stubs. The flush after the stores has a sync, without which a CPU could
 	 * branch to a stub and find there a trampoline that was freed long ago.
 	 */
 	for (unsigned int i = 0; i < nr; i++) {
@@ -102,7 +118,7 @@ void poketrace_arch_patch(const struct poketrace_poke *pokes, unsigned int nr)
 	for (unsigned int i = 0; i < nr; i++)
 		gather(pokes[i].ip, pokes[i].insn, MCOUNT_INSN_SIZE);
 	flush_writes();
-	poketrace_sync_context();
+	sync_context();
 }
 
 /* A breakpoint takes the site's whole word, but leaves its stub alone. */
@@ -113,7 +129,7 @@ bool poketrace_arch_patch_covered(const struct poketrace_poke *expected,
 	guard(mutex)(&text_mutex);
 	gather((unsigned long)poke->arch.slot, &poke->arch.target, sizeof(poke->arch.target));
 	flush_writes();
-	poketrace_sync_context();
+	sync_context();
 #endif
 	return IS_ENABLED(CONFIG_PPC_FTRACE_OUT_OF_LINE);
 }
@@ -123,7 +139,7 @@ void poketrace_arch_fill_traps(void *buf, size_t size)
 	memset32(buf, PPC_RAW_TRAP(), size / sizeof(u32));
 }
 
-/* Other CPUs are synchronised by poketrace_arch_entry(), before anything leads here. */
+/* Other CPUs are synchronised by the patch that first leads here. */
 int poketrace_arch_write(unsigned long addr, const void *buf, size_t size)
 {
 	return patch_instructions((u32 *)addr, (u32 *)buf, size, false);

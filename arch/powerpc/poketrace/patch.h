@@ -4,7 +4,7 @@
 
 #include <linux/types.h>
 
-void poketrace_sync_context(void);
+void poketrace_sync_before_next_patch(void);
 void poketrace_write_early(void *addr, const void *bytes, size_t len);
 unsigned long poketrace_near_caller(unsigned long ip);
 

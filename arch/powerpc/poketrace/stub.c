@@ -116,12 +116,15 @@ static __always_inline int compare_resume(const void *key, const void *stub)
 
 static struct ftrace_ool_stub *search(const struct area *area, unsigned long resume)
 {
-	/* Under ftrace_lock. A change mostly asks for one site, and then for the next. */
+	/* Under ftrace_lock. A change mostly asks for one site, and then for a neighbour. */
 	static unsigned int last;
 	struct ftrace_ool_stub *stub;
 
-	for (unsigned int i = last; i < min(last + 2, *area->used); i++) {
-		if (area->stubs[i].resume == resume) {
+	if (last < *area->used) {
+		unsigned long known = area->stubs[last].resume;
+		unsigned int i = last + (resume > known) - (resume < known);
+
+		if (i < *area->used && area->stubs[i].resume == resume) {
 			last = i;
 			return &area->stubs[i];
 		}
@@ -176,7 +179,7 @@ bool poketrace_arch_holds(const struct poketrace_poke *poke)
 unsigned long poketrace_arch_entry(struct poketrace_image *image, struct module *mod)
 {
 	if (!image->arch.is_synced)
-		poketrace_sync_context();
+		poketrace_sync_before_next_patch();
 	image->arch.is_synced = true;
 	return image->start;
 }

@@ -17,6 +17,7 @@
  * A module never runs in real mode, and is out of reach of those two. Its veneers
  * test only the flag, and resume by themselves.
  */
+#include <linux/hashtable.h>
 #include <linux/memory.h>
 #include <linux/module.h>
 #include <linux/perf_event.h>
@@ -47,7 +48,7 @@ struct veneer {
  * poketrace_arch_has_room() has to know which slot comes next without taking it.
  */
 struct pool {
-	struct list_head link;
+	struct hlist_node by_module;
 	struct module *mod;
 	unsigned long start;
 	unsigned int nr;
@@ -55,13 +56,13 @@ struct pool {
 	unsigned long used[];
 };
 
-static LIST_HEAD(pools);
+static DEFINE_HASHTABLE(pools, 7);
 
 static struct pool *find_pool(const struct module *mod)
 {
 	struct pool *pool;
 
-	list_for_each_entry(pool, &pools, link) {
+	hash_for_each_possible(pools, pool, by_module, (unsigned long)mod) {
 		if (pool->mod == mod)
 			return pool;
 	}
@@ -87,7 +88,7 @@ static struct pool *create_pool(struct module *mod)
 	pool->start = start;
 	pool->nr = nr;
 	INIT_LIST_HEAD(&pool->veneers);
-	list_add(&pool->link, &pools);
+	hash_add(pools, &pool->by_module, (unsigned long)mod);
 	return pool;
 }
 
@@ -164,7 +165,7 @@ static int write_veneer(const struct veneer *veneer, const struct poketrace_imag
 		perf_event_text_poke((void *)addr, old, size, new, size);
 	}
 	/* No CPU may keep what this slot, or the body, held before. */
-	poketrace_sync_context();
+	poketrace_sync_before_next_patch();
 	return 0;
 }
 
@@ -247,6 +248,6 @@ void poketrace_arch_release_module(struct module *mod)
 		return;
 	list_for_each_entry_safe(veneer, next, &pool->veneers, in_pool)
 		free_veneer(veneer);
-	list_del(&pool->link);
+	hash_del(&pool->by_module);
 	kfree(pool);
 }

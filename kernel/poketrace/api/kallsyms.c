@@ -31,6 +31,7 @@ struct init_name {
 };
 
 static LIST_HEAD(init_names);
+static unsigned int nr_init_names;
 
 /* Without memory for a name, the trace shows an address. */
 static void keep_name(struct poketrace_text *text, struct poketrace_site *site)
@@ -46,6 +47,7 @@ static void keep_name(struct poketrace_text *text, struct poketrace_site *site)
 	kallsyms_lookup_size_offset(kept->start, &kept->size, NULL);
 	memcpy(kept->name, name, name_size);
 	list_add_tail_rcu(&kept->link, &init_names);
+	WRITE_ONCE(nr_init_names, nr_init_names + 1);
 }
 
 /* While anything traces, any function can be in a trace as a caller. */
@@ -74,6 +76,7 @@ void poketrace_drop_init_names(struct module *mod)
 	list_for_each_entry_safe(kept, next, &init_names, link) {
 		if (kept->mod == mod) {
 			list_del_rcu(&kept->link);
+			WRITE_ONCE(nr_init_names, nr_init_names - 1);
 			poketrace_defer_free(&kept->deferred_free, release_name,
 					     sizeof(*kept) + strlen(kept->name));
 		}
@@ -83,8 +86,13 @@ void poketrace_drop_init_names(struct module *mod)
 /* If there are too few, takes their number off *@index. */
 static bool nth_init_name(unsigned int *index, struct symbol *symbol)
 {
+	unsigned int nr = READ_ONCE(nr_init_names);
 	struct init_name *kept;
 
+	if (*index >= nr) {
+		*index -= nr;
+		return false;
+	}
 	list_for_each_entry_lockless(kept, &init_names, link) {
 		if (!*index) {
 			*symbol = (struct symbol) { kept->start, kept->name, kept->mod->name, 'T' };
@@ -120,17 +128,13 @@ bool is_ftrace_trampoline(unsigned long addr)
 
 static bool nth_trampoline(unsigned int index, struct symbol *symbol)
 {
-	struct poketrace_trampoline *trampoline;
+	const struct poketrace_trampoline *trampoline = xa_load(&poketrace_trampolines, index);
 
-	list_for_each_entry_lockless(trampoline, &poketrace_trampolines, link) {
-		if (!index--) {
-			*symbol = (struct symbol) {
-				trampoline->image.start, POKETRACE_SYMBOL, TRAMPOLINE_MODULE, 't'
-			};
-			return true;
-		}
-	}
-	return false;
+	if (trampoline)
+		*symbol = (struct symbol) {
+			trampoline->image.start, POKETRACE_SYMBOL, TRAMPOLINE_MODULE, 't'
+		};
+	return trampoline;
 }
 
 int ftrace_mod_get_kallsym(unsigned int symnum, unsigned long *value, char *type,

@@ -7,6 +7,7 @@
 
 #include "../code/drain.h"
 #include "../code/trampoline.h"
+#include "../sync/counts.h"
 #include "../update/negotiate.h"
 #include "../update/selection.h"
 #include "../update/transaction.h"
@@ -94,7 +95,7 @@ static struct poketrace_client *create_client(struct ftrace_ops *ops, unsigned i
 	/* Nobody waits for a static ops. */
 	if (!(client->flags & FTRACE_OPS_FL_DYNAMIC))
 		return client;
-	client->dispatched = alloc_percpu(struct poketrace_counts);
+	client->dispatched = poketrace_counts_alloc();
 	if (client->dispatched)
 		return client;
 	poketrace_client_put(client);
@@ -135,7 +136,7 @@ int poketrace_attach(struct ftrace_ops *ops, unsigned int how)
 struct poketrace_client *poketrace_detach(struct ftrace_ops *ops)
 {
 	struct poketrace_client *client = poketrace_client_of(ops);
-	struct poketrace_transaction tx;
+	struct poketrace_transaction tx __uninitialized;
 
 	lockdep_assert_held(&ftrace_lock);
 	if (!client || !(ops->flags & FTRACE_OPS_FL_ENABLED))

@@ -5,6 +5,7 @@
  */
 #include <linux/bitmap.h>
 #include <linux/execmem.h>
+#include <linux/hashtable.h>
 #include <linux/moduleparam.h>
 #include <linux/poketrace_arch.h>
 #include <linux/set_memory.h>
@@ -19,6 +20,7 @@
 
 #define GRAIN		64
 #define GRAINS_PER_PAGE	(PAGE_SIZE / GRAIN)
+#define MAX_GRAINS	(POKETRACE_MAX_IMAGE / GRAIN)
 /* Trampolines are freed in bursts. */
 #define ROOM_DELAY	(HZ / 10)
 
@@ -29,13 +31,18 @@ module_param_cb(max_text_kb, &poketrace_limit_ops, &max_text_kb, 0644);
 MODULE_PARM_DESC(max_text_kb, "KiB of trampolines, past which sites use the dispatcher");
 
 struct pool_page {
-	struct list_head link;
+	struct hlist_node by_room;
+	struct hlist_node by_start;
 	unsigned long start;
 	DECLARE_BITMAP(used, GRAINS_PER_PAGE);
 };
 
-/* The page that last had room comes first. */
-static LIST_HEAD(pages);
+/*
+ * The pages that may have room for so many grains, and have none for more. A page moves down
+ * when it fails a request, so that no search tries it in vain again, and up at each free.
+ */
+static struct hlist_head by_room[MAX_GRAINS + 1];
+static DEFINE_HASHTABLE(by_start, 8);
 static unsigned long nr_pages;
 static unsigned long used_grains;
 static struct delayed_work *waits_for_room;
@@ -45,6 +52,12 @@ static int seal(void *code)
 {
 	poketrace_arch_fill_traps(code, PAGE_SIZE);
 	return set_memory_rox((unsigned long)code, 1);
+}
+
+static void set_room(struct pool_page *page, unsigned int grains)
+{
+	hlist_del_init(&page->by_room);
+	hlist_add_head(&page->by_room, &by_room[grains]);
 }
 
 static struct pool_page *add_page(void)
@@ -59,7 +72,8 @@ static struct pool_page *add_page(void)
 		return NULL;
 	}
 	page->start = (unsigned long)code;
-	list_add(&page->link, &pages);
+	hash_add(by_start, &page->by_start, page->start);
+	set_room(page, MAX_GRAINS);
 	nr_pages++;
 	return no_free_ptr(page);
 }
@@ -78,7 +92,6 @@ static unsigned long take_from(struct pool_page *page, unsigned int grains)
 		return 0;
 	bitmap_set(page->used, first, grains);
 	used_grains += grains;
-	list_move(&page->link, &pages);
 	return page->start + first * GRAIN;
 }
 
@@ -91,17 +104,18 @@ bool poketrace_pool_has_room(unsigned int size)
 unsigned long poketrace_pool_alloc(unsigned int size)
 {
 	unsigned int grains = DIV_ROUND_UP(size, GRAIN);
+	struct hlist_node *next;
 	struct pool_page *page;
 
 	lockdep_assert_held(&ftrace_lock);
-	/* With less than a sixteenth free, a search would mostly find crumbs. */
-	list_for_each_entry(page, &pages, link) {
-		unsigned long addr = take_from(page, grains);
+	for (unsigned int room = MAX_GRAINS; room >= grains; room--) {
+		hlist_for_each_entry_safe(page, next, &by_room[room], by_room) {
+			unsigned long addr = take_from(page, grains);
 
-		if (addr)
-			return addr;
-		if (used_grains > nr_pages * (GRAINS_PER_PAGE - GRAINS_PER_PAGE / 16))
-			break;
+			if (addr)
+				return addr;
+			set_room(page, grains - 1);
+		}
 	}
 	page = add_page();
 	return page ? take_from(page, grains) : 0;
@@ -114,20 +128,22 @@ void poketrace_pool_free(unsigned long addr, unsigned int size)
 	struct pool_page *page;
 
 	lockdep_assert_held(&ftrace_lock);
-	list_for_each_entry(page, &pages, link) {
+	hash_for_each_possible(by_start, page, by_start, addr & PAGE_MASK) {
 		if (page->start != (addr & PAGE_MASK))
 			continue;
 
 		bitmap_clear(page->used, offset_in_page(addr) / GRAIN, grains);
 		used_grains -= grains;
 		if (nr_pages > 1 && bitmap_empty(page->used, GRAINS_PER_PAGE)) {
-			list_del(&page->link);
+			hlist_del(&page->by_room);
+			hash_del(&page->by_start);
 			nr_pages--;
 			execmem_free((void *)page->start);
 			kfree(page);
 		} else {
 			poketrace_arch_fill_traps(traps, size);
 			poketrace_arch_write(addr, traps, size);
+			set_room(page, MAX_GRAINS);
 		}
 		return;
 	}

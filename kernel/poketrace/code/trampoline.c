@@ -17,7 +17,8 @@
 #define LAST_POLL_AFTER_OOPS	(2 * HZ)
 #define LONGEST_POLL		(60 * HZ)
 
-LIST_HEAD(poketrace_trampolines);
+DEFINE_XARRAY(poketrace_trampolines);
+unsigned int poketrace_nr_trampolines;
 unsigned int poketrace_pending_frees;
 
 static struct latch_tree_root by_address;
@@ -73,13 +74,32 @@ static int describe(struct poketrace_image *image, struct poketrace_client **mem
 	/* Nobody waits for a static ops. */
 	if (!(flags & FTRACE_OPS_FL_DYNAMIC))
 		return 0;
-	image->counts = alloc_percpu_gfp(struct poketrace_counts, GFP_KERNEL | __GFP_NOWARN);
+	image->counts = poketrace_counts_alloc();
 	return image->counts ? 0 : -ENOMEM;
 }
 
-static int place(struct poketrace_image *image)
+/* Needs memory only for an @index that is new. */
+static int store_at(struct poketrace_trampoline *trampoline, unsigned int index)
+{
+	trampoline->index = index;
+	return xa_err(xa_store(&poketrace_trampolines, index, trampoline,
+			       GFP_KERNEL | __GFP_NOWARN));
+}
+
+/* The last one fills the gap. */
+static void unlist(struct poketrace_trampoline *trampoline)
+{
+	struct poketrace_trampoline *last;
+
+	last = xa_erase(&poketrace_trampolines, --poketrace_nr_trampolines);
+	if (last != trampoline)
+		store_at(last, trampoline->index);
+}
+
+static int place(struct poketrace_trampoline *trampoline)
 {
 	static u64 code[POKETRACE_MAX_IMAGE / sizeof(u64)];
+	struct poketrace_image *image = &trampoline->image;
 
 	image->size = poketrace_arch_generate(image, code);
 	if (!poketrace_pool_has_room(image->size))
@@ -88,7 +108,8 @@ static int place(struct poketrace_image *image)
 	if (!image->start)
 		return -ENOMEM;
 	poketrace_arch_generate(image, code);
-	if (!poketrace_arch_write(image->start, code, image->size))
+	if (!poketrace_arch_write(image->start, code, image->size) &&
+	    !store_at(trampoline, poketrace_nr_trampolines))
 		return 0;
 	poketrace_pool_free(image->start, image->size);
 	return -ENOMEM;
@@ -122,9 +143,9 @@ struct poketrace_trampoline *poketrace_trampoline_create(struct poketrace_client
 
 	trampoline->image.calls = trampoline->calls;
 	trampoline->image.nr_calls = nr;
-	err = describe(&trampoline->image, members) ?: place(&trampoline->image);
+	err = describe(&trampoline->image, members) ?: place(trampoline);
 	if (err) {
-		free_percpu(trampoline->image.counts);
+		poketrace_counts_free(trampoline->image.counts);
 		kfree(trampoline);
 		return ERR_PTR(err);
 	}
@@ -134,7 +155,7 @@ struct poketrace_trampoline *poketrace_trampoline_create(struct poketrace_client
 		members[i]->refs++;
 	}
 	latch_tree_insert(&trampoline->by_address, &by_address, &by_address_ops);
-	list_add_tail_rcu(&trampoline->link, &poketrace_trampolines);
+	poketrace_nr_trampolines++;
 	show_to_ops(&trampoline->image, true);
 	trampoline->journal = (struct poketrace_journal_entry) {
 		.start = trampoline->image.start,
@@ -199,7 +220,7 @@ static void free_code(struct poketrace_trampoline *trampoline)
 	poketrace_journal_death(&trampoline->journal);
 	latch_tree_erase(&trampoline->by_address, &by_address, &by_address_ops);
 	poketrace_pool_free(image->start, image->size);
-	free_percpu(image->counts);
+	poketrace_counts_free(image->counts);
 	for (unsigned int i = 0; i < image->nr_calls; i++) {
 		struct poketrace_client *client = poketrace_call_client(&image->calls[i]);
 
@@ -304,7 +325,7 @@ void poketrace_trampoline_retire(struct poketrace_trampoline *trampoline)
 {
 	lockdep_assert_held(&ftrace_lock);
 	show_to_ops(&trampoline->image, false);
-	list_del_rcu(&trampoline->link);
+	unlist(trampoline);
 	if (trampoline->was_reachable) {
 		poketrace_pending_frees++;
 		start_freeing(trampoline);

@@ -3,6 +3,7 @@
 #define _POKETRACE_TRAMPOLINE_H
 
 #include <linux/rbtree_latch.h>
+#include <linux/xarray.h>
 
 #include "../plan/client.h"
 #include "../sync/deferred_free.h"
@@ -12,9 +13,9 @@
  * struct poketrace_trampoline - generated code for one chain
  * @image: what the back end generates from
  * @by_address: for unwinders, until the code is freed
- * @link: in poketrace_trampolines, until it is retired
  * @journal: for recordings that start late
  * @deferred_free: once it is retired
+ * @index: in poketrace_trampolines, until it is retired
  * @nr_sites: the sites that call it
  * @set_aside_sites: those of them that are set aside, and so may call it for ever
  * @was_reachable: it has had a site
@@ -24,9 +25,9 @@
 struct poketrace_trampoline {
 	struct poketrace_image image;
 	struct latch_tree_node by_address;
-	struct list_head link;
 	struct poketrace_journal_entry journal;
 	struct poketrace_deferred_free deferred_free;
+	unsigned int index;
 	unsigned int nr_sites;
 	unsigned int set_aside_sites;
 	bool was_reachable;
@@ -34,8 +35,9 @@ struct poketrace_trampoline {
 	struct poketrace_call calls[];
 };
 
-/* Needs ftrace_lock, or preemption off. */
-extern struct list_head poketrace_trampolines;
+/* Numbered from zero without gaps, for /proc/kallsyms. Needs ftrace_lock, or preemption off. */
+extern struct xarray poketrace_trampolines;
+extern unsigned int poketrace_nr_trampolines;
 extern unsigned int poketrace_pending_frees;
 
 static inline struct poketrace_trampoline *poketrace_call_trampoline(struct poketrace_call *call)

@@ -3,6 +3,7 @@
 #include <linux/poketrace_recorder.h>
 #include <linux/slab.h>
 
+#include "../sync/counts.h"
 #include "client.h"
 
 LIST_HEAD(poketrace_clients);
@@ -50,7 +51,7 @@ void poketrace_client_put(struct poketrace_client *client)
 	if (--client->refs)
 		return;
 	if (!client->counts_in_use)
-		free_percpu(client->dispatched);
+		poketrace_counts_free(client->dispatched);
 	if (client->callee.recorder)
 		client->callee.recorder->has_client = false;
 	kfree(client);

@@ -9,6 +9,10 @@
 
 #include <linux/poketrace_arch.h>
 
+/* Both under ftrace_lock. */
+struct poketrace_counts __percpu *poketrace_counts_alloc(void);
+void poketrace_counts_free(struct poketrace_counts __percpu *counts);
+
 static inline unsigned long poketrace_sum(unsigned long __percpu *count)
 {
 	unsigned long sum = 0;

@@ -27,7 +27,7 @@ static void show_totals(struct seq_file *m)
 	seq_printf(m, "sites_direct: %lu\n", on_route[POKETRACE_ROUTE_DIRECT]);
 	seq_printf(m, "sites_set_aside: %u\n", poketrace_aside.nr);
 	seq_printf(m, "ops: %zu\n", list_count_nodes(&poketrace_clients));
-	seq_printf(m, "trampolines: %zu\n", list_count_nodes(&poketrace_trampolines));
+	seq_printf(m, "trampolines: %u\n", poketrace_nr_trampolines);
 	seq_printf(m, "pending_frees: %u\n", poketrace_pending_frees);
 	seq_printf(m, "executable_bytes: %lu\n", poketrace_pool_bytes());
 }
@@ -70,10 +70,11 @@ int poketrace_show_state(struct seq_file *m, void *v)
 	struct poketrace_trampoline *trampoline;
 	struct poketrace_text *text;
 	struct poketrace_site *site;
+	unsigned long index;
 
 	guard(mutex)(&ftrace_lock);
 	show_totals(m);
-	list_for_each_entry(trampoline, &poketrace_trampolines, link) {
+	xa_for_each(&poketrace_trampolines, index, trampoline) {
 		/* seq_read() starts again with a larger buffer. */
 		if (seq_has_overflowed(m))
 			return 0;

@@ -23,7 +23,7 @@ struct poketrace_arch_image {
 	/* Where the stubs, and then the addresses, that follow the code begin. */
 	unsigned int stubs;
 	unsigned int literals;
-	/* With out-of-line stubs: no CPU has prefetched what its memory held before. */
+	/* With out-of-line stubs: every CPU is made to drop what its memory held before. */
 	bool is_synced;
 };
 
