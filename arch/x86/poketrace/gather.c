@@ -5,49 +5,59 @@
 #include <asm/poketrace.h>
 #include <asm/text-patching.h>
 
-/* In ascending order, all starting in one page. Under text_mutex. */
+/* In ascending order, and within the two pages that one mapping can have. Under text_mutex. */
 static struct write {
 	u8 *addr;
 	u8 len;
 	u8 bytes[TEXT_POKE_MAX_OPCODE_SIZE];
 } writes[64];
-static unsigned int nr_writes;
+static struct write *end = writes;
+/* Where those pages end, or NULL before the first write. */
+static void *limit;
+
+/* Most writes are a breakpoint, or the opcode that replaces it. */
+static __always_inline void copy(u8 *to, const u8 *from, size_t len)
+{
+	WRITE_ONCE(*to, *from);
+	while (--len)
+		WRITE_ONCE(to[len], from[len]);
+}
 
 /* @alias maps the first write's address. */
 static void write_all(void *alias, const void *unused, size_t span)
 {
-	for (const struct write *write = writes; write < writes + nr_writes; write++) {
-		u8 *to = alias + (write->addr - writes[0].addr);
+	long shift = (u8 *)alias - writes[0].addr;
 
-		for (unsigned int i = 0; i < write->len; i++)
-			WRITE_ONCE(to[i], write->bytes[i]);
-	}
+	for (const struct write *write = writes, *last = end - 1; write <= last; write++)
+		copy(write->addr + shift, write->bytes, write->len);
 }
 
 void poketrace_flush_pokes(void)
 {
-	const struct write *last;
-
-	if (!nr_writes)
+	if (end == writes)
 		return;
-	last = &writes[nr_writes - 1];
-	text_poke_with(write_all, writes[0].addr, NULL, last->addr + last->len - writes[0].addr);
-	nr_writes = 0;
+	text_poke_with(write_all, writes[0].addr, NULL,
+		       end[-1].addr + end[-1].len - writes[0].addr);
+	end = writes;
+	limit = NULL;
+}
+
+static noinline void gather_first(void *addr, const void *bytes, size_t len)
+{
+	poketrace_flush_pokes();
+	limit = PTR_ALIGN_DOWN(addr, PAGE_SIZE) + 2 * PAGE_SIZE;
+	poketrace_gather_poke(addr, bytes, len);
 }
 
 void poketrace_gather_poke(void *addr, const void *bytes, size_t len)
 {
-	struct write *write;
+	struct write *write = end;
 
 	lockdep_assert_held(&text_mutex);
-	if (nr_writes == ARRAY_SIZE(writes) ||
-	    (nr_writes && PTR_ALIGN_DOWN(writes[0].addr, PAGE_SIZE) !=
-			  PTR_ALIGN_DOWN(addr, PAGE_SIZE)))
-		poketrace_flush_pokes();
-
-	write = &writes[nr_writes++];
+	if (addr + len > limit || write == writes + ARRAY_SIZE(writes))
+		return gather_first(addr, bytes, len);
+	end++;
 	write->addr = addr;
 	write->len = len;
-	for (unsigned int i = 0; i < len; i++)
-		write->bytes[i] = ((const u8 *)bytes)[i];
+	copy(write->bytes, bytes, len);
 }

@@ -3,6 +3,8 @@
 #include <linux/memory.h>
 #include <linux/perf_event.h>
 #include <linux/poketrace_arch.h>
+#include <linux/unaligned.h>
+#include <asm/insn.h>
 #include <asm/nops.h>
 #include <asm/sync_core.h>
 #include <asm/text-patching.h>
@@ -57,6 +59,21 @@ void poketrace_arch_prepare_site(unsigned long ip, struct module *mod)
 		return;
 	perf_event_text_poke((void *)ip, fresh.insn, MCOUNT_INSN_SIZE, nop, MCOUNT_INSN_SIZE);
 	memcpy((void *)ip, nop, MCOUNT_INSN_SIZE);
+}
+
+/* For a call or a site's NOP, fills in those fields that the batched patcher reads. */
+bool poketrace_decode_site(struct insn *insn, const u8 *bytes)
+{
+	static const u8 nop[] = { BYTES_NOP5 };
+
+	/* The only other instruction that the patcher takes with this first byte is longer. */
+	if (*bytes != CALL_INSN_OPCODE && (*bytes != *nop || memcmp(bytes, nop, sizeof(nop))))
+		return false;
+	insn->length = MCOUNT_INSN_SIZE;
+	insn->opcode.bytes[0] = bytes[0];
+	insn->opcode.bytes[1] = bytes[1];
+	insn->immediate.value = get_unaligned_le32(bytes + 1);
+	return true;
 }
 
 void poketrace_arch_patch(const struct poketrace_poke *pokes, unsigned int nr)

@@ -53,7 +53,7 @@ static void release_id(unsigned int id)
 struct poketrace_chain *poketrace_site_chain(const struct poketrace_site *site)
 {
 	/*
-	 * Pairs with the release in assign(), in update/route.c. Without it the dispatcher
+	 * Pairs with the release in set_state(), in update/route.c. Without it the dispatcher
 	 * could see a new id, but not yet the leaf or the members that it stands for.
 	 */
 	unsigned int id = FIELD_GET(POKETRACE_SITE_CHAIN, smp_load_acquire(&site->state));

@@ -4,6 +4,7 @@
 #include <linux/poketrace_arch.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
+#include <asm/sections.h>
 
 #include "site.h"
 #include "trace.h"
@@ -43,6 +44,39 @@ static void account_text(const struct poketrace_text *text, long sign)
 	ftrace_number_of_groups += sign;
 }
 
+static struct latch_tree_root by_address;
+
+/* The first text that ends after @addr, of those that a search has met. */
+struct search {
+	unsigned long addr;
+	struct poketrace_text *first;
+};
+
+static __always_inline struct poketrace_text *text_of(struct latch_tree_node *node)
+{
+	return container_of(node, struct poketrace_text, by_address);
+}
+
+static __always_inline bool starts_before(struct latch_tree_node *a, struct latch_tree_node *b)
+{
+	return text_of(a)->start < text_of(b)->start;
+}
+
+static __always_inline int narrow_search(void *key, struct latch_tree_node *node)
+{
+	struct search *search = key;
+
+	if (search->addr >= text_of(node)->end)
+		return 1;
+	search->first = text_of(node);
+	return search->addr < text_of(node)->start ? -1 : 0;
+}
+
+static const struct latch_tree_ops by_address_ops = {
+	.less = starts_before,
+	.comp = narrow_search,
+};
+
 void poketrace_text_add(struct poketrace_text *text)
 {
 	struct poketrace_text *after;
@@ -54,6 +88,7 @@ void poketrace_text_add(struct poketrace_text *text)
 	}
 	text->generation = poketrace_texts_generation;
 	list_add_tail_rcu(&text->link, &after->link);
+	latch_tree_insert(&text->by_address, &by_address, &by_address_ops);
 	account_text(text, 1);
 }
 
@@ -70,6 +105,7 @@ static void release_text(struct poketrace_deferred_free *deferred)
 void poketrace_text_remove(struct poketrace_text *text)
 {
 	lockdep_assert_held(&ftrace_lock);
+	latch_tree_erase(&text->by_address, &by_address, &by_address_ops);
 	list_del_rcu(&text->link);
 	account_text(text, -1);
 	poketrace_texts_generation++;
@@ -80,10 +116,10 @@ void poketrace_text_remove(struct poketrace_text *text)
 struct poketrace_site *poketrace_site_from(struct poketrace_text *text, unsigned long addr)
 {
 	unsigned long offset = addr > text->start ? addr - text->start : 0;
-	unsigned int low = 0, high = text->nr_sites;
+	size_t low = 0, high = text->nr_sites;
 
 	while (low < high) {
-		unsigned int middle = (low + high) / 2;
+		size_t middle = (low + high) / 2;
 
 		if (text->sites[middle].offset < offset)
 			low = middle + 1;
@@ -94,11 +130,23 @@ struct poketrace_site *poketrace_site_from(struct poketrace_text *text, unsigned
 }
 NOKPROBE_SYMBOL(poketrace_site_from);
 
+/* A place in the list before which no text ends after @addr. */
+static __always_inline struct list_head *skip_texts_below(unsigned long addr)
+{
+	struct search search = { .addr = addr };
+
+	/* vmlinux comes first. With the MMU off, the modules' nodes are out of reach. */
+	if (addr < (unsigned long)_end)
+		return rcu_dereference_raw(list_next_rcu(&poketrace_texts));
+	latch_tree_find(&search, &by_address, &by_address_ops);
+	return search.first ? &search.first->link : &poketrace_texts;
+}
+
 static struct poketrace_site *next_site(unsigned long addr, struct poketrace_text **found)
 {
-	struct poketrace_text *text;
+	struct poketrace_text *text = list_entry(skip_texts_below(addr), typeof(*text), link);
 
-	list_for_each_entry_lockless(text, &poketrace_texts, link) {
+	list_for_each_entry_from_rcu(text, &poketrace_texts, link) {
 		struct poketrace_site *site;
 
 		site = addr < text->end ? poketrace_site_from(text, addr) : NULL;

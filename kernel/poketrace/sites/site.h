@@ -3,6 +3,7 @@
 #define _POKETRACE_SITE_H
 
 #include <linux/bitfield.h>
+#include <linux/rbtree_latch.h>
 #include <linux/rculist.h>
 
 #include "../sync/deferred_free.h"
@@ -44,6 +45,7 @@ struct poketrace_site {
 /* A text is the core code, or the init code, of vmlinux or a module. Its sites are sorted. */
 struct poketrace_text {
 	struct list_head link;
+	struct latch_tree_node by_address;
 	struct poketrace_deferred_free deferred_free;
 	struct module *mod;
 	const char *strtab;
@@ -101,6 +103,24 @@ static inline bool poketrace_site_is_aside(const struct poketrace_site *site)
 static inline enum poketrace_route poketrace_site_route(const struct poketrace_site *site)
 {
 	return FIELD_GET(POKETRACE_SITE_ROUTE, site->state);
+}
+
+/*
+ * How many sites from @site on, and before @end, have its chain and are sure to call the
+ * same address. That of the dispatcher, and a direct target, can differ from site to site.
+ */
+static inline unsigned int poketrace_count_alike(const struct poketrace_site *site,
+						 const struct poketrace_site *end)
+{
+	const u32 mask = POKETRACE_SITE_CHAIN | POKETRACE_SITE_ROUTE | POKETRACE_SITE_ASIDE;
+	const struct poketrace_site *next = site + 1;
+
+	if (poketrace_site_route(site) == POKETRACE_ROUTE_DISPATCHER ||
+	    poketrace_site_route(site) == POKETRACE_ROUTE_DIRECT)
+		return 1;
+	while (next < end && !((next->state ^ site->state) & mask))
+		next++;
+	return next - site;
 }
 
 struct poketrace_text *poketrace_text_alloc(unsigned int nr_sites, struct module *mod);

@@ -19,10 +19,15 @@ void poketrace_route_flush(void)
 	batched = 0;
 }
 
-static void queue_poke(struct poketrace_text *text, struct poketrace_site *site,
-		       unsigned long target)
+static __always_inline void queue_poke(struct poketrace_text *text, struct poketrace_site *site,
+				       unsigned long target)
 {
-	batch[batched].ip = poketrace_site_ip(text, site);
+	unsigned long ip = poketrace_site_ip(text, site);
+
+	/* x86 would end its own round here, and from then on take two for each batch. */
+	if (batched && ip < batch[batched - 1].ip)
+		poketrace_route_flush();
+	batch[batched].ip = ip;
 	batch[batched].mod = text->mod;
 	poketrace_arch_encode_site(&batch[batched], target);
 	if (++batched == ARRAY_SIZE(batch))
@@ -46,36 +51,49 @@ unsigned long poketrace_site_target(struct poketrace_text *text, struct poketrac
 	}
 }
 
-static void assign(struct poketrace_site *site, struct poketrace_chain *chain,
-		   enum poketrace_route route)
+/* The bits of a site's state that giving it @chain by @route sets. */
+static u32 state_for(const struct poketrace_chain *chain, enum poketrace_route route)
 {
-	u32 state = site->state & ~(POKETRACE_SITE_CHAIN | POKETRACE_SITE_ROUTE);
-	struct poketrace_chain *old = poketrace_site_chain(site);
+	u32 state = FIELD_PREP(POKETRACE_SITE_CHAIN, chain ? chain->id : 0) |
+		    FIELD_PREP(POKETRACE_SITE_ROUTE, route);
 
-	if (old) {
-		old->nr_sites--;
-		if (poketrace_site_route(site) == POKETRACE_ROUTE_TRAMPOLINE)
-			old->route.trampoline->nr_sites--;
-		poketrace_chain_queue_sweep(old);
-	}
-	if (chain) {
-		chain->nr_sites++;
-		state |= FIELD_PREP(POKETRACE_SITE_CHAIN, chain->id);
-	}
+	if (route == POKETRACE_ROUTE_NONE)
+		return state;
+	if (chain->flags & (FTRACE_OPS_FL_IPMODIFY | FTRACE_OPS_FL_DIRECT))
+		state |= POKETRACE_SITE_MODIFIED;
+	return state | POKETRACE_SITE_TOUCHED;
+}
+
+static void set_state(struct poketrace_site *site, u32 state)
+{
+	state |= site->state & ~(POKETRACE_SITE_CHAIN | POKETRACE_SITE_ROUTE);
+	/* Pairs with poketrace_site_chain(), or the dispatcher could read a half-made chain. */
+	smp_store_release(&site->state, state);
+}
+
+/* @nr sites have come to @chain by @route, or if it is negative have left. */
+static void count_sites(struct poketrace_chain *chain, enum poketrace_route route, int nr)
+{
+	if (!chain || !nr)
+		return;
+	chain->nr_sites += nr;
 	if (route == POKETRACE_ROUTE_TRAMPOLINE) {
-		chain->route.trampoline->nr_sites++;
+		chain->route.trampoline->nr_sites += nr;
 		chain->route.trampoline->was_reachable = true;
 	}
+	if (nr < 0)
+		poketrace_chain_queue_sweep(chain);
 	/* So that poketrace_route_finish() notes the target. */
 	if (route == POKETRACE_ROUTE_DIRECT)
 		poketrace_chain_queue_sweep(chain);
-	if (route != POKETRACE_ROUTE_NONE) {
-		state |= POKETRACE_SITE_TOUCHED;
-		if (chain->flags & (FTRACE_OPS_FL_IPMODIFY | FTRACE_OPS_FL_DIRECT))
-			state |= POKETRACE_SITE_MODIFIED;
-	}
-	/* Pairs with poketrace_site_chain(), or the dispatcher could read a half-made chain. */
-	smp_store_release(&site->state, state | FIELD_PREP(POKETRACE_SITE_ROUTE, route));
+}
+
+static void assign(struct poketrace_site *site, struct poketrace_chain *chain,
+		   enum poketrace_route route)
+{
+	count_sites(poketrace_site_chain(site), poketrace_site_route(site), -1);
+	count_sites(chain, route, 1);
+	set_state(site, state_for(chain, route));
 }
 
 struct poketrace_poke poketrace_site_encoded(struct poketrace_text *text,
@@ -87,10 +105,12 @@ struct poketrace_poke poketrace_site_encoded(struct poketrace_text *text,
 	return poke;
 }
 
-static bool holds(struct poketrace_text *text, struct poketrace_site *site, unsigned long target)
+static __always_inline bool holds(struct poketrace_text *text, struct poketrace_site *site,
+				  unsigned long target)
 {
-	struct poketrace_poke expected = poketrace_site_encoded(text, site, target);
+	struct poketrace_poke expected = { .ip = poketrace_site_ip(text, site), .mod = text->mod };
 
+	poketrace_arch_encode_site(&expected, target);
 	return poketrace_arch_holds(&expected);
 }
 
@@ -174,27 +194,37 @@ bool poketrace_take_back_sites(void)
 	return poketrace_aside.nr != before;
 }
 
-static void move(struct poketrace_text *text, struct poketrace_site *site,
+/* For @nr sites that are alike. */
+static void move(struct poketrace_text *text, struct poketrace_site *first, unsigned int nr,
 		 struct poketrace_chain *chain, enum poketrace_route route, unsigned long target)
 {
-	unsigned long old_target = poketrace_site_target(text, site);
+	unsigned long old_target = poketrace_site_target(text, first);
+	enum poketrace_route old_route = poketrace_site_route(first);
+	struct poketrace_chain *old = poketrace_site_chain(first);
+	u32 state = state_for(chain, route);
+	int moved = 0;
 
-	if (target != old_target && unlikely(!holds(text, site, old_target))) {
-		set_aside(text, site);
-		return;
+	for (struct poketrace_site *site = first; site < first + nr; site++) {
+		if (target != old_target && unlikely(!holds(text, site, old_target))) {
+			set_aside(text, site);
+			continue;
+		}
+		set_state(site, state);
+		if (target != old_target)
+			queue_poke(text, site, target);
+		moved++;
 	}
-	assign(site, chain, route);
-	if (target != old_target)
-		queue_poke(text, site, target);
+	count_sites(old, old_route, -moved);
+	count_sites(chain, route, moved);
 }
 
 static void dispatch(struct poketrace_text *text, struct poketrace_site *site,
 		     struct poketrace_chain *chain)
 {
 	if (!chain || !poketrace_switched_on)
-		move(text, site, chain, POKETRACE_ROUTE_NONE, 0);
+		move(text, site, 1, chain, POKETRACE_ROUTE_NONE, 0);
 	else
-		move(text, site, chain, POKETRACE_ROUTE_DISPATCHER,
+		move(text, site, 1, chain, POKETRACE_ROUTE_DISPATCHER,
 		     poketrace_arch_dispatcher(poketrace_site_ip(text, site), text->mod));
 }
 
@@ -251,16 +281,35 @@ int poketrace_route(struct poketrace_text *text, struct poketrace_site *site,
 
 	target = is_direct_alone(chain) ? poketrace_wanted_target(chain->members[0], ip) : 0;
 	if (target && poketrace_arch_reaches(ip, target)) {
-		move(text, site, chain, POKETRACE_ROUTE_DIRECT, target);
+		move(text, site, 1, chain, POKETRACE_ROUTE_DIRECT, target);
 		return 0;
 	}
 
 	err = find_entry(chain, ip, text->mod, &target);
 	if (!err && poketrace_arch_reaches(ip, target))
-		move(text, site, chain, POKETRACE_ROUTE_TRAMPOLINE, target);
+		move(text, site, 1, chain, POKETRACE_ROUTE_TRAMPOLINE, target);
 	else
 		dispatch(text, site, chain);
 	return err;
+}
+
+/* Likewise for @nr sites that are alike, if one target does for all. If not, none has moved. */
+bool poketrace_route_alike(struct poketrace_text *text, struct poketrace_site *first,
+			   unsigned int nr, struct poketrace_chain *chain)
+{
+	unsigned long ip = poketrace_site_ip(text, first);
+	unsigned long target;
+
+	if (!chain || !poketrace_switched_on) {
+		move(text, first, nr, chain, POKETRACE_ROUTE_NONE, 0);
+		return true;
+	}
+	if (chain->nr > POKETRACE_MAX_CALLS || is_direct_alone(chain) ||
+	    find_entry(chain, ip, text->mod, &target) || !poketrace_arch_reaches(ip, target) ||
+	    !poketrace_arch_reaches(poketrace_site_ip(text, first + nr - 1), target))
+		return false;
+	move(text, first, nr, chain, POKETRACE_ROUTE_TRAMPOLINE, target);
+	return true;
 }
 
 /* For text that is going away, and that it is too late to patch. */

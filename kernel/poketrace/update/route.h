@@ -28,6 +28,8 @@ bool poketrace_site_check(struct poketrace_text *text, struct poketrace_site *si
 bool poketrace_take_back_sites(void);
 int poketrace_route(struct poketrace_text *text, struct poketrace_site *site,
 		    struct poketrace_chain *chain);
+bool poketrace_route_alike(struct poketrace_text *text, struct poketrace_site *first,
+			   unsigned int nr, struct poketrace_chain *chain);
 void poketrace_route_to_dispatcher(struct poketrace_text *text, struct poketrace_site *site);
 void poketrace_route_flush(void);
 void poketrace_route_finish(void);

@@ -83,7 +83,7 @@ static int select_sites(struct ftrace_ops *ops, struct poketrace_selection selec
 			const struct poketrace_ips *changed)
 {
 	struct ftrace_ops_hash *hashes = ops->func_hash;
-	struct poketrace_transaction tx;
+	struct poketrace_transaction tx __uninitialized;
 	int err;
 
 	poketrace_recheck_set_aside();

@@ -20,12 +20,21 @@ static void repair_worker(struct work_struct *work)
 }
 static DECLARE_DELAYED_WORK(repair_work, repair_worker);
 
-static bool ops_selects(const struct poketrace_transaction *tx, const struct ftrace_ops *ops,
+static struct poketrace_selection next_selection(const struct poketrace_transaction *tx,
+						 const struct ftrace_ops *ops)
+{
+	return ops->func_hash == tx->edited ? tx->scope.to : poketrace_selection_of(ops->func_hash);
+}
+
+static bool will_select(const struct poketrace_transaction *tx, const struct ftrace_ops *ops,
 			unsigned long ip)
 {
-	if (ops->func_hash == tx->edited)
-		return poketrace_selects(tx->scope.to, ip);
-	return poketrace_selects(poketrace_selection_of(ops->func_hash), ip);
+	struct poketrace_selection selection = next_selection(tx, ops);
+
+	if (ip == tx->scope.selected && selection.filter == tx->scope.to.filter &&
+	    selection.excluded == tx->scope.to.excluded)
+		return true;
+	return poketrace_selects(selection, ip);
 }
 
 static bool wants(const struct poketrace_transaction *tx, const struct poketrace_client *client,
@@ -38,12 +47,44 @@ static bool wants(const struct poketrace_transaction *tx, const struct poketrace
 	if (poketrace_targets_each_site(client))
 		return poketrace_wanted_target(client, ip);
 	if (list_empty(&ops->subop_list))
-		return ops_selects(tx, ops, ip);
+		return will_select(tx, ops, ip);
 	list_for_each_entry(subop, &ops->subop_list, list) {
-		if (ops_selects(tx, subop, ip))
+		if (will_select(tx, subop, ip))
 			return true;
 	}
 	return false;
+}
+
+static bool selects_all(struct poketrace_selection selection)
+{
+	return !selection.filter && !selection.excluded;
+}
+
+/* True only if wants() gives one answer for all sites. */
+static bool wants_all_or_none(const struct poketrace_transaction *tx,
+			      const struct poketrace_client *client)
+{
+	const struct ftrace_ops *ops = client->callee.ops, *subop;
+
+	if (client->parked)
+		return true;
+	if (poketrace_targets_each_site(client))
+		return false;
+	list_for_each_entry(subop, &ops->subop_list, list) {
+		if (selects_all(next_selection(tx, subop)))
+			return true;
+	}
+	return list_empty(&ops->subop_list) && selects_all(next_selection(tx, ops));
+}
+
+static int walk(struct poketrace_transaction *tx, poketrace_visit_t visit)
+{
+	struct poketrace_client *client;
+
+	tx->scope.is_uniform = true;
+	list_for_each_entry(client, &tx->plan.clients, plan_link)
+		tx->scope.is_uniform &= wants_all_or_none(tx, client);
+	return poketrace_walk(&tx->scope, visit);
 }
 
 static struct poketrace_chain *plan_site(struct poketrace_transaction *tx,
@@ -57,17 +98,11 @@ static struct poketrace_chain *plan_site(struct poketrace_transaction *tx,
 	return poketrace_plan_next(&tx->plan, poketrace_site_chain(site));
 }
 
-static int check_site(struct poketrace_scope *scope, struct poketrace_text *text,
-		      struct poketrace_site *site)
+static int check_site(struct poketrace_transaction *tx, struct poketrace_text *text,
+		      struct poketrace_site *site, struct poketrace_chain *chain)
 {
-	struct poketrace_transaction *tx = container_of(scope, typeof(*tx), scope);
-	struct poketrace_chain *chain = plan_site(tx, text, site);
-
-	if (IS_ERR_OR_NULL(chain))
-		return PTR_ERR_OR_ZERO(chain);
 	/* A tracer can do without one site. A live patch must know that it is not applied. */
-	if ((tx->redirects || !tx->gains_site) &&
-	    poketrace_selects(tx->scope.to, poketrace_site_ip(text, site))) {
+	if (poketrace_selects(tx->scope.to, poketrace_site_ip(text, site))) {
 		bool is_usable = poketrace_site_check(text, site);
 
 		if (!is_usable && tx->redirects)
@@ -78,8 +113,22 @@ static int check_site(struct poketrace_scope *scope, struct poketrace_text *text
 	return tx->redirects ? poketrace_check_sharing(text, site, chain) : 0;
 }
 
-static int commit_site(struct poketrace_scope *scope, struct poketrace_text *text,
-		       struct poketrace_site *site)
+static int check_sites(struct poketrace_scope *scope, struct poketrace_text *text,
+		       struct poketrace_site *site, unsigned int nr)
+{
+	struct poketrace_transaction *tx = container_of(scope, typeof(*tx), scope);
+	struct poketrace_chain *chain = plan_site(tx, text, site);
+	int err = 0;
+
+	if (IS_ERR_OR_NULL(chain))
+		return PTR_ERR_OR_ZERO(chain);
+	while (!err && nr-- && (tx->redirects || !tx->gains_site))
+		err = check_site(tx, text, site++, chain);
+	return err;
+}
+
+static int commit_sites(struct poketrace_scope *scope, struct poketrace_text *text,
+			struct poketrace_site *site, unsigned int nr)
 {
 	struct poketrace_transaction *tx = container_of(scope, typeof(*tx), scope);
 	struct poketrace_chain *chain;
@@ -90,14 +139,19 @@ static int commit_site(struct poketrace_scope *scope, struct poketrace_text *tex
 	chain = plan_site(tx, text, site);
 	if (IS_ERR(chain)) {
 		/* The old chain may have a closed member, so its trampoline has to drain. */
-		poketrace_route_to_dispatcher(text, site);
+		while (nr--)
+			poketrace_route_to_dispatcher(text, site++);
 		tx->lacks_chain = true;
 		tx->lacks_memory = true;
 	} else if (chain || poketrace_site_chain(site)) {
-		int err = poketrace_route(text, site, chain);
+		if (nr > 1 && poketrace_route_alike(text, site, nr, chain))
+			return 0;
+		while (nr--) {
+			int err = poketrace_route(text, site++, chain);
 
-		tx->lacks_memory |= err == -ENOMEM;
-		tx->lacks_room |= err == -ENOSPC;
+			tx->lacks_memory |= err == -ENOMEM;
+			tx->lacks_room |= err == -ENOSPC;
+		}
 	}
 	return 0;
 }
@@ -132,7 +186,7 @@ int poketrace_transaction_check(struct poketrace_transaction *tx)
 	list_for_each_entry(client, &tx->plan.clients, plan_link)
 		if (client->flags & (FTRACE_OPS_FL_IPMODIFY | FTRACE_OPS_FL_DIRECT))
 			tx->redirects = true;
-	err = poketrace_walk(&tx->scope, check_site);
+	err = walk(tx, check_sites);
 	if (err || tx->gains_site || !tx->misses_site)
 		return err;
 
@@ -144,7 +198,7 @@ int poketrace_transaction_check(struct poketrace_transaction *tx)
 
 void poketrace_transaction_commit(struct poketrace_transaction *tx)
 {
-	poketrace_walk(&tx->scope, commit_site);
+	walk(tx, commit_sites);
 	poketrace_route_flush();
 }
 

@@ -5,46 +5,82 @@
 #include "../plan/target.h"
 #include "walk.h"
 
-static int walk_text(struct poketrace_scope *scope, struct poketrace_text *text,
-		     poketrace_visit_t visit)
+/* As many as are patched in one batch. */
+#define STRETCH	256U
+#define NEAR	8
+
+static int walk_stretch(struct poketrace_scope *scope, struct poketrace_text *text,
+			unsigned int first, poketrace_visit_t visit)
 {
-	struct poketrace_site *site;
+	struct poketrace_site *end = text->sites + min(first + STRETCH, text->nr_sites);
+	unsigned int nr;
+	int err = 0;
 
-	poketrace_for_each_site(site, text) {
-		int err = visit(scope, text, site);
-
-		if (err)
-			return err;
-		if ((site - text->sites) % 256 == 255)
-			cond_resched();
+	for (struct poketrace_site *site = text->sites + first; !err && site < end; site += nr) {
+		nr = scope->is_uniform ? poketrace_count_alike(site, end) : 1;
+		err = visit(scope, text, site, nr);
 	}
-	return 0;
+	cond_resched();
+	return err;
 }
 
-static int visit_ip(struct poketrace_scope *scope, unsigned long ip, poketrace_visit_t visit)
+static int walk_text(struct poketrace_scope *scope, struct poketrace_text *text,
+		     poketrace_visit_t visit, bool backwards)
 {
-	struct poketrace_text *text;
-	struct poketrace_site *site = poketrace_site_at(ip, &text);
+	unsigned int nr = DIV_ROUND_UP(text->nr_sites, STRETCH);
+	int err = 0;
 
+	for (unsigned int i = 0; !err && i < nr; i++)
+		err = walk_stretch(scope, text, (backwards ? nr - 1 - i : i) * STRETCH, visit);
+	return err;
+}
+
+/* The site that a walk visited last. */
+struct place {
+	struct poketrace_text *text;
+	struct poketrace_site *site;
+};
+
+/* In a large set, the next site is mostly one of the few that follow. */
+static struct poketrace_site *site_after(struct place *last, unsigned long ip)
+{
+	if (last->site) {
+		struct poketrace_site *site = last->site;
+		struct poketrace_site *end = min(site + NEAR, poketrace_sites_end(last->text));
+
+		while (++site < end) {
+			if (poketrace_site_ip(last->text, site) == ip)
+				return site;
+		}
+	}
+	return poketrace_site_at(ip, &last->text);
+}
+
+static int visit_ip(struct poketrace_scope *scope, struct place *last, unsigned long ip,
+		    poketrace_visit_t visit)
+{
+	last->site = site_after(last, ip);
 	cond_resched();
-	return site ? visit(scope, text, site) : 0;
+	return last->site ? visit(scope, last->text, last->site, 1) : 0;
 }
 
 static int walk_changed(struct poketrace_scope *scope, poketrace_visit_t visit)
 {
+	struct place last = {};
 	int err = 0;
 
 	for (unsigned int i = 0; !err && i < scope->changed->nr; i++)
-		err = visit_ip(scope, scope->changed->ips[i], visit);
+		err = visit_ip(scope, &last, scope->changed->ips[i], visit);
 	return err;
 }
 
 static int walk_targets(struct poketrace_scope *scope, poketrace_visit_t visit)
 {
 	struct poketrace_target *target;
+	struct place last = {};
 
 	list_for_each_entry(target, scope->targets, link) {
-		int err = visit_ip(scope, target->ip, visit);
+		int err = visit_ip(scope, &last, target->ip, visit);
 
 		if (err)
 			return err;
@@ -87,19 +123,27 @@ static int walk_difference(struct poketrace_scope *scope, poketrace_visit_t visi
 		{ .at.filter = scope->to.filter },
 		{ .at.filter = scope->to.excluded },
 	};
+	struct place last = {};
 
-	for (int i = 0; i < ARRAY_SIZE(sets); i++)
-		advance(&sets[i]);
+	for (int i = 0; i < ARRAY_SIZE(sets); i++) {
+		sets[i].ip = ULONG_MAX;
+		if (sets[i].at.filter)
+			advance(&sets[i]);
+	}
 
 	for (;;) {
 		unsigned long ip = min3(sets[0].ip, sets[1].ip, min(sets[2].ip, sets[3].ip));
+		bool is_selected;
 		int err;
 
 		if (ip == ULONG_MAX)
 			return 0;
-		if (take_selected(&sets[0], ip) == take_selected(&sets[2], ip))
+		is_selected = take_selected(&sets[2], ip);
+		if (is_selected == take_selected(&sets[0], ip))
 			continue;
-		err = visit_ip(scope, ip, visit);
+		if (is_selected)
+			scope->selected = ip;
+		err = visit_ip(scope, &last, ip, visit);
 		if (err)
 			return err;
 	}
@@ -107,10 +151,11 @@ static int walk_difference(struct poketrace_scope *scope, poketrace_visit_t visi
 
 static int walk_texts(struct poketrace_scope *scope, poketrace_visit_t visit, bool modules)
 {
+	bool backwards = !modules && !scope->to.filter;
 	struct poketrace_text *text;
 
 	poketrace_for_each_text(text) {
-		int err = !!text->mod == modules ? walk_text(scope, text, visit) : 0;
+		int err = !!text->mod == modules ? walk_text(scope, text, visit, backwards) : 0;
 
 		if (err)
 			return err;
@@ -124,11 +169,14 @@ int poketrace_walk(struct poketrace_scope *scope, poketrace_visit_t visit)
 	bool widens = !scope->to.filter;
 
 	if (scope->text)
-		return walk_text(scope, scope->text, visit);
+		return walk_text(scope, scope->text, visit, false);
 	if (scope->targets)
 		return walk_targets(scope, visit);
 	if (!scope->from.filter == !scope->to.filter)
 		return scope->changed ? walk_changed(scope, visit) : walk_difference(scope, visit);
-	/* The code that patches is in vmlinux, and is slower for as long as it is traced. */
+	/*
+	 * The code that patches is near the start of vmlinux, and is slower for as long as it
+	 * is traced. So it is the last to gain a tracer, and the first to lose one.
+	 */
 	return walk_texts(scope, visit, widens) ?: walk_texts(scope, visit, !widens);
 }

@@ -12,6 +12,8 @@
  * @changed: if set, @from and @to differ in no other sites, unless one selects all
  * @text: if set, all of its sites are visited instead
  * @targets: if set, the sites of this list of struct poketrace_target are visited instead
+ * @is_uniform: what becomes of a site does not depend on its address
+ * @selected: a site that the walk has found in @to, which spares the visitor a search
  */
 struct poketrace_scope {
 	struct poketrace_selection from;
@@ -19,10 +21,13 @@ struct poketrace_scope {
 	const struct poketrace_ips *changed;
 	struct poketrace_text *text;
 	const struct list_head *targets;
+	bool is_uniform;
+	unsigned long selected;
 };
 
+/* For @nr sites in a row. There are several only in a uniform scope, and they are alike. */
 typedef int (*poketrace_visit_t)(struct poketrace_scope *scope, struct poketrace_text *text,
-				 struct poketrace_site *site);
+				 struct poketrace_site *site, unsigned int nr);
 
 int poketrace_walk(struct poketrace_scope *scope, poketrace_visit_t visit);
 

@@ -61,6 +61,8 @@ static __always_inline bool poketrace_arch_can_read(const void *addr)
 
 DECLARE_PER_CPU(bool, poketrace_gate);
 
+struct insn;
+
 /* For the hooks in the unwinder and in batched text poking. */
 struct orc_entry *poketrace_orc_find(unsigned long ip);
 void text_poke_with(void (*write)(void *dst, const void *src, size_t len),
@@ -69,9 +71,15 @@ void text_poke_with(void (*write)(void *dst, const void *src, size_t len),
 #ifdef CONFIG_POKETRACE
 void poketrace_gather_poke(void *addr, const void *bytes, size_t len);
 void poketrace_flush_pokes(void);
+bool poketrace_decode_site(struct insn *insn, const u8 *bytes);
 #else
 #define poketrace_gather_poke text_poke
 static inline void poketrace_flush_pokes(void) { }
+
+static inline bool poketrace_decode_site(struct insn *insn, const u8 *bytes)
+{
+	return false;
+}
 #endif
 
 #endif /* _ASM_X86_POKETRACE_H */

@@ -42,8 +42,8 @@ MISCOUNTED = "FAIL: records written"
 BPF_COMPAT = "../bpf/compat/6.12/poketrace.c"
 MUTANTS = [
     Mutant("nop_between_chains", "trust/no_missed_call", r"not true: .*hits\) == calls",
-           "update/route.c", "assign(site, chain, route);",
-           "assign(site, chain, route); queue_poke(text, site, 0);"
+           "update/route.c", "set_state(site, state);",
+           "set_state(site, state); queue_poke(text, site, 0);"
            "poketrace_route_flush(); old_target = 0; schedule_timeout_uninterruptible(1);"),
     Mutant("calls_stay_open", "trust/preempted", r"not true: .*late_calls",
            "api/ops.c", "poketrace_rewrite_calls(client);\n\n\tops->flags", "ops->flags"),
@@ -65,6 +65,8 @@ MUTANTS = [
            "update/selection.c", "0 : poketrace_transaction_check(tx)", "0 : 0"),
     Mutant("bytes_unchecked", "trust/set_aside", r"FAIL: no 'site at pt_target_a",
            "update/route.c", "return poketrace_arch_holds(&expected);", "return true;"),
+    Mutant("only_first_checked", "trust/set_aside_among_all", r"FAIL: attached",
+           "update/route.c", "&& unlikely(!holds(", "&& site == first && unlikely(!holds("),
     Mutant("grace_for_all", "trust/spinner", r"not true: .*spun_out",
            "code/drain.c", "&& !client->needs_grace)", "&& false)"),
     Mutant("unpatch_never_waits", "trust/unpatch", r"FAIL: waits: got '0'",
