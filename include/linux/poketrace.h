@@ -40,6 +40,7 @@ struct perf_event;
 
 /* kernel/kallsyms.c */
 unsigned int kallsyms_expand_at(unsigned int offset, char *name, size_t size);
+unsigned long kallsyms_in_name_order(unsigned int index, char *name);
 
 /* What stays of kernel/trace/ftrace.c: its PID helper, and its calls to the engine. */
 extern void (*const poketrace_pid_func)(unsigned long ip, unsigned long parent_ip,

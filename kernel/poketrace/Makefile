@@ -15,10 +15,10 @@ obj-y += $(compat-objects)
 obj-y += sync/lock.o sync/peek.o sync/counts.o sync/deferred_free.o
 
 # The patchable calls, and their names
-obj-y += sites/site.o sites/names.o
+obj-y += sites/site.o sites/names.o sites/fingerprint.o
 
 # Sets of sites
-obj-y += filter/waiting.o filter/filter.o filter/draft.o filter/match.o
+obj-y += filter/waiting.o filter/filter.o filter/draft.o filter/addrs.o filter/match.o
 obj-$(CONFIG_HAVE_SINGLE_FTRACE_DIRECT_OPS) += filter/hash.o
 
 # Who is to be called on each site

@@ -2,6 +2,7 @@
 /* The kernel API for filters. Each call is one transaction. */
 #include <linux/slab.h>
 
+#include "../filter/addrs.h"
 #include "../filter/match.h"
 #include "../sites/site.h"
 #include "../update/selection.h"
@@ -23,19 +24,10 @@ static int find_sites(const struct edit *edit, struct poketrace_ips *found)
 {
 	int err;
 
-	if (edit->pattern) {
-		err = poketrace_match(edit->pattern, NULL, found);
-		return err ?: found->nr ? 0 : -EINVAL;
-	}
-	for (unsigned int i = 0; edit->addrs && i < edit->nr_addrs; i++) {
-		unsigned long ip = ftrace_location(edit->addrs[i]);
-
-		err = ip ? poketrace_ips_append(found, ip) : -EINVAL;
-		if (err)
-			return err;
-	}
-	poketrace_ips_sort(found);
-	return 0;
+	if (!edit->pattern)
+		return edit->addrs ? poketrace_match_addrs(edit->addrs, edit->nr_addrs, found) : 0;
+	err = poketrace_match(edit->pattern, NULL, found);
+	return err ?: found->nr ? 0 : -EINVAL;
 }
 
 /* Keeps in @change the sites that make a difference to @filter. */

@@ -3,11 +3,11 @@
 #include <linux/kallsyms.h>
 #include <linux/module.h>
 #include <linux/sched/clock.h>
-#include <linux/sort.h>
 #include <asm/sections.h>
 
 #include "../code/module_text.h"
 #include "../plan/target.h"
+#include "../sites/fingerprint.h"
 #include "../sites/names.h"
 #include "../update/route.h"
 #include "../update/selection.h"
@@ -36,13 +36,7 @@ static u64 prepare_sites(const struct site_table *table)
 		if (table->ips[i])
 			table->ips[i] = ftrace_call_adjust(table->ips[i]);
 	}
-	for (unsigned int i = 1; i < table->nr; i++) {
-		if (table->ips[i] < table->ips[i - 1]) {
-			sort(table->ips, table->nr, sizeof(*table->ips), poketrace_compare_ips,
-			     NULL);
-			break;
-		}
-	}
+	poketrace_sort_ips(table->ips, table->nr);
 	for (unsigned int i = 0; i < table->nr; i++) {
 		unsigned long ip = table->ips[i];
 
@@ -96,6 +90,7 @@ void __init poketrace_load_kernel(void)
 		.nr = __stop_mcount_loc - __start_mcount_loc,
 	};
 
+	poketrace_fingerprint_tokens();
 	scoped_guard(mutex, &ftrace_lock) {
 		ftrace_update_time = prepare_sites(&table);
 		add_kernel_text(&table, _stext, _etext);

@@ -3,35 +3,85 @@
  * From a sorted list of names to function addresses, for fprobe and BPF. Sites know
  * their names, which finds nearly all. Only kallsyms knows a function's other names.
  */
+#include <linux/hash.h>
 #include <linux/kallsyms.h>
 #include <linux/module.h>
+#include <linux/slab.h>
 
+#include "../sites/fingerprint.h"
 #include "../sites/names.h"
 
 /* Up to this many names, kallsyms' index is quicker than a pass over vmlinux's sites. */
 #define MAX_INDEXED_NAMES	256
+/* That is 768 KiB. */
+#define MAX_SPANS_ORDER		16
+
+/* Of the names whose checksums hash alike: where they are, and each bit that one of those has. */
+struct span {
+	u32 low;
+	u32 high;
+	u32 bits;
+};
 
 struct request {
 	const char **names;
 	unsigned long *addrs;
 	size_t nr;
+	/* If set, where the names with each checksum are. Most of these are empty. */
+	struct span *spans;
+	unsigned int order;
 };
 
-/* Where the address for @name goes, if it is asked for. */
-static unsigned long *answer_for(const struct request *request, const char *name)
+static struct span *span_for(const struct request *request, u32 checksum)
 {
-	size_t low = 0, high = request->nr;
+	return &request->spans[hash_32(checksum, request->order)];
+}
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
+/* Without memory for them, the search only takes longer. */
+static void make_spans(struct request *request)
+{
+	request->order = min(order_base_2(request->nr) + 3, MAX_SPANS_ORDER);
+	request->spans = kvcalloc(BIT(request->order), sizeof(*request->spans),
+				   GFP_KERNEL | __GFP_NOWARN);
+	for (size_t i = 0; request->spans && i < request->nr; i++) {
+		u32 checksum = poketrace_checksum(request->names[i]);
+		struct span *span = span_for(request, checksum);
+
+		if (!span->high)
+			span->low = i;
+		span->high = i + 1;
+		span->bits |= checksum;
+		if (i % 256 == 255)
+			cond_resched();
+	}
+}
+
+/* Where the address of the site's function goes, if it is asked for. */
+static unsigned long *answer_for(const struct request *request, const struct poketrace_text *text,
+				 const struct poketrace_site *site, char *buf)
+{
+	struct span span = { .high = request->nr };
+	const char *name;
+
+	if (request->spans) {
+		u32 checksum = poketrace_site_checksum(site);
+
+		span = *span_for(request, checksum);
+		if (checksum & ~span.bits)
+			return NULL;
+	}
+
+	name = poketrace_site_name(text, site, buf);
+	while (span.low < span.high) {
+		u32 middle = (span.low + span.high) / 2;
 		int order = strcmp(request->names[middle], name);
 
 		if (!order)
 			return &request->addrs[middle];
 		if (order < 0)
-			low = middle + 1;
+			span.low = middle + 1;
 		else
-			high = middle;
+			span.high = middle;
 	}
 	return NULL;
 }
@@ -50,21 +100,28 @@ static void answer_from_sites(const struct request *request, bool of_modules)
 	struct poketrace_text *text;
 	struct poketrace_site *site;
 	char buf[KSYM_NAME_LEN];
+	unsigned int tries = 0;
 
 	guard(mutex)(&ftrace_lock);
 	poketrace_for_each_text(text) {
 		if (!!text->mod != of_modules)
 			continue;
 		poketrace_for_each_site(site, text) {
-			unsigned long *addr;
+			unsigned long *addr = answer_for(request, text, site, buf);
 
-			addr = answer_for(request, poketrace_site_name(text, site, buf));
 			if (addr && !*addr)
 				*addr = poketrace_site_function(text, site);
-			if ((site - text->sites) % 256 == 255)
+			if (++tries % 256 == 0)
 				cond_resched();
 		}
 	}
+}
+
+static void answer_from_kernel_sites(struct request request)
+{
+	make_spans(&request);
+	answer_from_sites(&request, false);
+	kvfree(request.spans);
 }
 
 static int take_if_traceable(void *answer, unsigned long addr)
@@ -110,7 +167,7 @@ int ftrace_lookup_symbols(const char **sorted_syms, size_t cnt, unsigned long *a
 	}
 
 	if (cnt > MAX_INDEXED_NAMES)
-		answer_from_sites(&request, false);
+		answer_from_kernel_sites(request);
 	answer_the_rest(&request, ask_vmlinux);
 	if (is_answered(&request))
 		return 0;

@@ -50,12 +50,23 @@ int poketrace_compare_ips(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
+/* They often are in order already, and heapsort takes no less time for that. */
+void poketrace_sort_ips(unsigned long *ips, unsigned int nr)
+{
+	for (unsigned int i = 1; i < nr; i++) {
+		if (ips[i] < ips[i - 1]) {
+			sort(ips, nr, sizeof(*ips), poketrace_compare_ips, NULL);
+			return;
+		}
+	}
+}
+
 /* For a set appended to in any order. Drops repeats. */
-void poketrace_ips_sort(struct poketrace_ips *set)
+void poketrace_ips_tidy(struct poketrace_ips *set)
 {
 	unsigned int kept = 0;
 
-	sort(set->ips, set->nr, sizeof(*set->ips), poketrace_compare_ips, NULL);
+	poketrace_sort_ips(set->ips, set->nr);
 	for (unsigned int i = 0; i < set->nr; i++) {
 		if (!kept || set->ips[i] != set->ips[kept - 1])
 			set->ips[kept++] = set->ips[i];

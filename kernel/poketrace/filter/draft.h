@@ -12,9 +12,10 @@ struct poketrace_ips {
 };
 
 int poketrace_compare_ips(const void *a, const void *b);
+void poketrace_sort_ips(unsigned long *ips, unsigned int nr);
 int poketrace_ips_append(struct poketrace_ips *set, unsigned long ip);
 int poketrace_ips_copy(struct poketrace_ips *set, const struct poketrace_ips *from);
-void poketrace_ips_sort(struct poketrace_ips *set);
+void poketrace_ips_tidy(struct poketrace_ips *set);
 void poketrace_ips_free(struct poketrace_ips *set);
 
 /* A filter that is being edited. It starts as a copy of one, or of NULL. */

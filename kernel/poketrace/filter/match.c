@@ -4,25 +4,32 @@
 #include <linux/glob.h>
 #include <linux/kallsyms.h>
 #include <linux/module.h>
+#include <linux/poketrace.h>
 #include <linux/seq_buf.h>
 #include <linux/slab.h>
 
+#include "../sites/fingerprint.h"
 #include "../sites/names.h"
 #include "match.h"
 
 #define GLOB_CHARACTERS	"*?[\\"
 #define MAX_CLONES_TEXT	512
+/* For a prefix that more symbols have, a pass over the sites is quicker than kallsyms' index. */
+#define MAX_INDEXED	4096
 
 struct search {
 	const char *function;
 	bool is_glob;
+	/* What the fingerprint of any match includes. */
+	u64 fingerprint;
 	struct poketrace_ips *found;
+	/* Not on try_site()'s stack, which a hardened kernel would zero for each site. */
+	char buf[KSYM_NAME_LEN];
 };
 
-/* No pattern takes every text, a blank one every module; '!' takes the rest. */
-static bool module_matches(const char *pattern, const struct poketrace_text *text)
+/* No pattern takes every text, a blank one every module; '!' takes the rest. vmlinux is NULL. */
+static bool module_matches(const char *pattern, const char *name)
 {
-	const char *name = poketrace_text_module(text);
 	bool negated;
 
 	if (!pattern)
@@ -35,8 +42,7 @@ static bool module_matches(const char *pattern, const struct poketrace_text *tex
 static int try_site(struct search *search, struct poketrace_text *text,
 		    struct poketrace_site *site)
 {
-	char buf[KSYM_NAME_LEN];
-	const char *name = poketrace_site_name(text, site, buf);
+	const char *name = poketrace_site_name(text, site, search->buf);
 
 	if (search->is_glob ? !glob_match(search->function, name) : strcmp(search->function, name))
 		return 0;
@@ -51,12 +57,29 @@ static int try_symbol(void *search, unsigned long addr)
 	return site ? try_site(search, text, site) : 0;
 }
 
+/* Of its plain parts, up to a character class or an escape. */
+static u64 fingerprint_glob(const char *glob)
+{
+	u64 fingerprint = 0;
+
+	do {
+		size_t len = strcspn(glob, GLOB_CHARACTERS);
+
+		fingerprint |= poketrace_fingerprint(glob, len);
+		glob += len + 1;
+	} while (glob[-1] == '*' || glob[-1] == '?');
+	return fingerprint;
+}
+
 static int scan_text(struct search *search, struct poketrace_text *text)
 {
+	/* A module's names need no expanding. */
+	u64 needed = text->mod ? 0 : search->fingerprint;
 	struct poketrace_site *site;
 
 	poketrace_for_each_site(site, text) {
-		int err = try_site(search, text, site);
+		bool may_match = !needed || !(needed & ~poketrace_site_fingerprint(site));
+		int err = may_match ? try_site(search, text, site) : 0;
 
 		if (err)
 			return err;
@@ -64,6 +87,28 @@ static int scan_text(struct search *search, struct poketrace_text *text)
 			cond_resched();
 	}
 	return 0;
+}
+
+/* For all texts of vmlinux at once. Returns -E2BIG if its sorted index is no help. */
+static int ask_kallsyms(struct search *search)
+{
+	size_t len = strcspn(search->function, GLOB_CHARACTERS);
+	unsigned int at, end;
+	int err = 0;
+
+	if (!search->is_glob)
+		return kallsyms_on_each_match_symbol(try_symbol, search->function, search);
+	if (!len)
+		return -E2BIG;
+	at = poketrace_symbols_before(search->function, len, false);
+	end = poketrace_symbols_before(search->function, len, true);
+	if (end - at > MAX_INDEXED)
+		return -E2BIG;
+	for (; !err && at < end; at++) {
+		err = try_symbol(search, kallsyms_in_name_order(at, NULL));
+		cond_resched();
+	}
+	return err;
 }
 
 static int match_index(const char *number, struct poketrace_ips *found)
@@ -85,9 +130,9 @@ int poketrace_match(const char *function, const char *module, struct poketrace_i
 		.function = module && !*function ? "*" : function,
 		.found = found,
 	};
-	bool asked_kallsyms = false;
 	struct poketrace_text *text;
-	int err = 0;
+	bool scans_vmlinux;
+	int err;
 
 	lockdep_assert_held(&ftrace_lock);
 	found->nr = 0;
@@ -95,21 +140,22 @@ int poketrace_match(const char *function, const char *module, struct poketrace_i
 		return match_index(function, found);
 
 	search.is_glob = strpbrk(search.function, GLOB_CHARACTERS);
+	search.fingerprint = fingerprint_glob(search.function);
+	err = module_matches(module, NULL) ? ask_kallsyms(&search) : 0;
+	scans_vmlinux = err == -E2BIG;
+	if (err && !scans_vmlinux)
+		return err;
+	/* The texts that are scanned come later, and in order. */
+	poketrace_ips_tidy(found);
+
 	poketrace_for_each_text(text) {
-		if (!module_matches(module, text))
+		if (text->mod ? !module_matches(module, poketrace_text_module(text)) :
+				!scans_vmlinux)
 			continue;
-		if (search.is_glob || text->mod) {
-			err = scan_text(&search, text);
-		} else if (!asked_kallsyms) {
-			/* Its sorted index covers all texts of vmlinux at once. */
-			asked_kallsyms = true;
-			err = kallsyms_on_each_match_symbol(try_symbol, function, &search);
-		}
+		err = scan_text(&search, text);
 		if (err)
 			return err;
 	}
-	if (!search.is_glob)
-		poketrace_ips_sort(found);
 	return 0;
 }
 

@@ -87,6 +87,26 @@ const char *poketrace_site_name(const struct poketrace_text *text,
 	return buf;
 }
 
+/* How many of vmlinux's symbols come before @prefix or, if @or_match, also start with it. */
+unsigned int poketrace_symbols_before(const char *prefix, size_t len, bool or_match)
+{
+	unsigned int low = 0, high = kallsyms_num_syms;
+	char name[KSYM_NAME_LEN];
+
+	while (low < high) {
+		unsigned int middle = (low + high) / 2;
+		int order;
+
+		kallsyms_in_name_order(middle, name);
+		order = strncmp(name, prefix, len);
+		if (order < 0 || (or_match && !order))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 /* NULL for vmlinux. */
 const char *poketrace_text_module(const struct poketrace_text *text)
 {

@@ -15,6 +15,7 @@ void poketrace_name_module_sites(struct poketrace_text *text,
 /* @buf has KSYM_NAME_LEN bytes, and may or may not be where the name ends up. */
 const char *poketrace_site_name(const struct poketrace_text *text,
 				const struct poketrace_site *site, char *buf);
+unsigned int poketrace_symbols_before(const char *prefix, size_t len, bool or_match);
 const char *poketrace_text_module(const struct poketrace_text *text);
 void poketrace_print_site(struct seq_file *m, const struct poketrace_text *text,
 			  const struct poketrace_site *site);

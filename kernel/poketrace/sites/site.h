@@ -33,6 +33,8 @@ enum poketrace_route {
 #define POKETRACE_SITE_NAMED	BIT(28)
 /* Its direct ops has agreed to share it with an IPMODIFY ops. */
 #define POKETRACE_SITE_AGREED	BIT(29)
+/* Only while a long list of addresses is being put in order. */
+#define POKETRACE_SITE_LISTED	BIT(30)
 
 /* One patchable call in one function. */
 struct poketrace_site {

@@ -45,6 +45,7 @@ int race_reuse(int unused);
 int race_crowd(int nr);
 int race_spread(int nr);
 int race_grow(int nr);
+int race_list(int nr);
 int race_halves(int nr);
 int race_each(int nr);
 int race_burst(int nr);

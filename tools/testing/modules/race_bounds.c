@@ -84,6 +84,27 @@ int race_grow(int nr)
 	return err ?: pt_expect(atomic_long_read(&tracer->hits) == 1);
 }
 
+/* One call with @nr addresses in no order takes exactly those, or if one is bad none. */
+int race_list(int nr)
+{
+	struct tracer *tracer = race_attach(pt_target_a, 0, NULL);
+	int err = pt_expect(tracer && 2 * nr <= nr_sites);
+	unsigned long last;
+
+	if (err)
+		return err;
+	shuffle(nr_sites, 3);
+	last = sites[nr - 1];
+	sites[nr - 1] = (unsigned long)&nr_sites;
+	err = pt_expect(ftrace_set_filter_ips(&tracer->ops, sites, nr, 0, 0) == -EINVAL);
+	sites[nr - 1] = last;
+
+	err = err ?: pt_expect(!ftrace_set_filter_ips(&tracer->ops, sites + nr, nr, 0, 0));
+	for (int i = 0; !err && i < nr; i++)
+		err = pt_expect(ftrace_set_filter_ip(&tracer->ops, sites[i], 1, 0) == -ENOENT);
+	return err ?: pt_expect(edit_each(&tracer->ops, nr, 2 * nr, true));
+}
+
 static int register_on(struct ftrace_ops *ops, unsigned long *ips, unsigned int nr)
 {
 	ops->func = ignore;

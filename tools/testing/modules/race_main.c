@@ -110,6 +110,7 @@ static int run_scenario(const char *text, const struct kernel_param *param)
 		{ "crowd", race_crowd }, { "spread", race_spread }, { "asleep", race_asleep },
 		{ "grow", race_grow }, { "halves", race_halves }, { "each", race_each },
 		{ "burst", race_burst }, { "fprobe", race_fprobe }, { "death", race_death },
+		{ "list", race_list },
 #ifdef CONFIG_HAVE_ACPI_APEI_NMI
 		{ "nmis", race_nmis },
 #endif

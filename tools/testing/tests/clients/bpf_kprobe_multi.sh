@@ -14,3 +14,10 @@ programs() {
 
 load pt_target
 replayed programs
+
+# So many names are looked for among the sites, and not in kallsyms' index.
+grep -Ev '[. ]' "$T/available_filter_functions" | sort | uniq -u |
+	grep -E '^(tcp|udp|inet)_' >names
+at_least "names" "$(wc -l <names)" 300
+bpf_client count multi "$(xargs <names | tr ' ' ,)" "cat $T/enabled_functions >enabled"
+awk '/^[a-z]/ { print $1 }' enabled | sort | cmp - names || fail "other functions are traced"
