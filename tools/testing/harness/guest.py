@@ -76,7 +76,8 @@ class Machine:
                       f"security_model=none,readonly={mode},multidevs=remap",
                       "-device", f"virtio-9p-pci,fsdev=fs{number},mount_tag={tag}{bus}"]
         workaround = WORKAROUNDS.get((arch, kernel.variant), "")
-        return [*words, *self.devices, "-kernel", str(self.payload.image),
+        image = self.payload.stripped() if self.board else self.payload.image
+        return [*words, *self.devices, "-kernel", str(image),
                 "-append", f"{COMMAND_LINE} {ARCHES[arch].console} {workaround} {self.boot}"]
 
 

@@ -34,6 +34,12 @@ class Payload:
     def vmlinux(self) -> Path:
         return self.folder / "vmlinux"
 
+    def stripped(self) -> Path:
+        """A powernv machine loads the whole file, and has no room for debug information."""
+        path = scratch("stripped") / "vmlinux"
+        output([f"{self.kernel.tools.cross}objcopy", "--strip-debug", self.vmlinux, path])
+        return path
+
 
 def copy_programs(kernel: Kernel, target: Path) -> None:
     root = guest_root(kernel.arch, kernel.linux)
