@@ -15,7 +15,7 @@ any='[^ ]*'
 # By kallsyms' index.
 selects 'vfs_*' "vfs_$any"
 selects 'vfs_read*' "vfs_read$any"
-selects 'p*_[a-c]' "p${any}_[a-c]"
+selects 'p*_[a-c]*' "p${any}_[a-c]$any"
 cut -d ' ' -f 1 all | sort | sed -n '1p; $p' >ends
 while read -r name; do
 	selects "$name*" "$name$any"
