@@ -73,12 +73,17 @@ static inline void write_null(int times)
 	close(fd);
 }
 
-static inline uint64_t now_ns(void)
+static inline uint64_t clock_ns(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	must(clock_gettime(clock, &now));
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+static inline uint64_t now_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
 }
 
 static inline int perf_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group)

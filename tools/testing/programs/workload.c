@@ -43,25 +43,17 @@ static size_t slurp(int fd)
 	return size;
 }
 
-static uint64_t cpu_ns(void)
-{
-	struct timespec used;
-
-	must(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used));
-	return used.tv_sec * 1000000000ULL + used.tv_nsec;
-}
-
 static void time_write(const char *name, const char *path)
 {
 	size_t size = slurp(0);
-	uint64_t cpu_start = cpu_ns(), start = now_ns(), took, cpu_took;
+	uint64_t cpu_start = clock_ns(CLOCK_THREAD_CPUTIME_ID), start = now_ns(), took, cpu_took;
 	int fd = must(open(path, O_WRONLY | O_TRUNC));
 
 	for (size_t done = 0; done < size;)
 		done += must(write(fd, buffer + done, size - done));
 	close(fd);
 	took = now_ns() - start;
-	cpu_took = cpu_ns() - cpu_start;
+	cpu_took = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_start;
 	printf("figure %s %lu\nfigure %s_awake %lu\n", name, took, name, cpu_took);
 }
 
