@@ -19,6 +19,7 @@ struct code {
  * @elf_flags: likewise
  * @page_size: the largest that a kernel has
  * @alignment: of instructions
+ * @passing_byte: what starts an instruction while it is being changed, or zero
  * @is_nop: whether the code is one NOP
  * @is_call: whether it is one direct call
  * @is_pointer: whether it is no instruction, but the address that a stub calls
@@ -34,6 +35,7 @@ struct arch {
 	uint32_t elf_flags;
 	uint32_t page_size;
 	uint32_t alignment;
+	uint8_t passing_byte;
 	bool (*is_nop)(const struct code *code);
 	bool (*is_call)(const struct code *code);
 	bool (*is_pointer)(const struct code *code);

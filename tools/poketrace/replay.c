@@ -317,6 +317,31 @@ bool replay_next(struct replay *replay, uint64_t until, struct change *change)
 	return false;
 }
 
+static bool is_half_done(const struct kernel *kernel, const struct event *event)
+{
+	const uint8_t *old = event->bytes, *new = old + event->old_len;
+	uint8_t passing = kernel->arch->passing_byte;
+	size_t rest = event->old_len - 1;
+
+	return passing && *old != passing && *new != passing &&
+	       memory_compare(kernel->memory, event->addr, &passing, 1) == MATCH_EQUAL &&
+	       (memory_compare(kernel->memory, event->addr + 1, old + 1, rest) == MATCH_EQUAL ||
+		memory_compare(kernel->memory, event->addr + 1, new + 1, rest) == MATCH_EQUAL);
+}
+
+/* The copy can catch a poke midway. If its task is preempted, the record comes much later. */
+static void undo_half_done_pokes(struct replay *replay)
+{
+	for (size_t i = 0; i < replay->recording->events->len; i++) {
+		const struct event *event = event_at(replay->recording, i);
+
+		if (event->type == EVENT_POKE && event->old_len > 1 &&
+		    event->old_len == event->new_len && is_half_done(replay->kernel, event))
+			memory_write(replay->kernel->memory, event->addr, event->bytes,
+				     event->old_len);
+	}
+}
+
 /* perf copies the base image while it records, so that may have some of the first changes. */
 static void undo_early_pokes(struct replay *replay)
 {
@@ -345,6 +370,7 @@ static void load_base(struct replay *replay, const char *folder)
 		return;
 	replay->damage = load_kcore(replay->kernel, kcore);
 	replay->has_bytes = !replay->damage;
+	undo_half_done_pokes(replay);
 	undo_early_pokes(replay);
 }
 

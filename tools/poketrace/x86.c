@@ -93,6 +93,7 @@ const struct arch x86_64 = {
 	.elf_machine = EM_X86_64,
 	.page_size = 4096,
 	.alignment = 1,
+	.passing_byte = INT3,
 	.is_nop = is_nop,
 	.is_call = is_call,
 	.is_pointer = is_pointer,

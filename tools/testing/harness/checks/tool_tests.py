@@ -21,7 +21,8 @@ from .tool import speed
 from .tool.cases import Cases
 
 # These read a recording in a way that depends on its machine, or on its perf.
-FOR_EACH = ("witness", "history", "text_and_image", "check", "timeline", "formats")
+FOR_EACH = ("witness", "history", "text_and_image", "check", "base_caught_midway", "timeline",
+            "formats")
 FOR_ONE = ("filters", "damage", "misuse", "terminal", "progress")
 
 

@@ -179,6 +179,16 @@ class Cases:
             found = {each["type"] for each in data("check", recording, status=1)["problems"]}
             expect(problem in found, f"without {change['description']} it finds only {found}")
 
+    def test_base_caught_midway(self) -> None:
+        site = changes(self.short, "-s", "read_zero", "-k", "site")[0]
+        old, new = (bytes.fromhex(site[side]["bytes"])[1:] for side in ("old", "new"))
+        is_x86 = self.payload.kernel.arch == "x86"
+        for rest, whole in (old, is_x86), (new, is_x86), (b"\xee" * len(old), False):
+            recording = perf_file.with_base_bytes(self.short, int(site["address"], 16),
+                                                  b"\xcc" + rest)
+            problems = data("check", recording, status=0 if whole else 1)["problems"]
+            expect(("old-bytes" in {each["type"] for each in problems}) != whole, f"{problems}")
+
     def test_timeline(self) -> None:
         path = scratch("timeline") / "trace.json"
         run("timeline", self.story, "-o", path)

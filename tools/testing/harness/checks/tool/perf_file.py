@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Just enough of perf's file format to withhold or to repeat records."""
+"""Just enough of perf's file format to withhold or to repeat records, and to edit a base."""
 
+import shutil
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -50,6 +51,19 @@ def without(recording: Path, address: int, time: int) -> Path:
                   if each.type == TEXT_POKE and each.address == address and each.has_time(time))
     struct.pack_into("<I", content, record.offset, THROTTLE)
     return with_data(recording, bytes(content))
+
+
+def with_base_bytes(recording: Path, address: int, code: bytes) -> Path:
+    """The base image has @code at @address."""
+    folder = shutil.copytree(recording, scratch("recording") / "copy")
+    kcore = bytearray((folder / "kcore_dir/kcore").read_bytes())
+    table, entry_size, count = struct.unpack_from("<32xQ14xHH", kcore)
+    for entry in range(table, table + count * entry_size, entry_size):
+        offset, start, size = struct.unpack_from("<8xQQ8xQ", kcore, entry)
+        if 0 <= address - start < size:
+            struct.pack_into(f"{len(code)}s", kcore, offset + address - start, code)
+    (folder / "kcore_dir/kcore").write_bytes(kcore)
+    return folder
 
 
 def with_unused_room(recording: Path) -> Path:
