@@ -69,7 +69,7 @@ int main(int argc, char **argv)
 		errx(2, "usage: replay [-w N] COMMAND...");
 
 	start_recording();
-	/* A change that overlaps the copy has all of its records between these two. */
+	/* A change of the engine's that overlaps the copy has all its records between these two. */
 	engine_state("sites");
 	copy_text();
 	engine_state("sites");

@@ -7,6 +7,8 @@
 #include "symbols.h"
 #include "text_copy.h"
 
+#define INT3	0xcc
+
 /* Nobody records the bytes of a FOREIGN one whole: BPF programs, and the slots of kprobes. */
 struct region {
 	uint64_t start;
@@ -153,6 +155,22 @@ static void apply_birth(struct region *region, const struct record *record)
 	}
 }
 
+/*
+ * x86 writes an INT3 first and the record later, with no bound on the time between. So the
+ * copy can hold the INT3 of a change whose record comes after the copy has ended.
+ */
+static bool is_half_done(const uint8_t *copy, const struct record *record)
+{
+#ifdef __x86_64__
+	return *copy == INT3 && record->new_len > 1 && *record->old_bytes != INT3 &&
+	       *record->new_bytes != INT3 &&
+	       (!memcmp(copy + 1, record->old_bytes + 1, record->new_len - 1) ||
+		!memcmp(copy + 1, record->new_bytes + 1, record->new_len - 1));
+#else
+	return false;
+#endif
+}
+
 void apply_record(const struct record *record, bool copy_may_have_it)
 {
 	size_t len = MAX(record->old_len, record->new_len), offset;
@@ -179,7 +197,8 @@ void apply_record(const struct record *record, bool copy_may_have_it)
 	if (offset + len > region->written)
 		return complain("code changes before it has come", record->addr);
 
-	if (!(copy_may_have_it && region->is_copied) &&
+	if (!(region->is_copied &&
+	      (copy_may_have_it || is_half_done(region->bytes + offset, record))) &&
 	    memcmp(region->bytes + offset, record->old_bytes, record->old_len))
 		complain("old bytes differ", record->addr);
 	memcpy(region->bytes + offset, record->new_bytes, record->new_len);
