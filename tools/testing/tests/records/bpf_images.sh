@@ -2,8 +2,7 @@
 # BPF's images have a trampoline's life, in a late recording and in one of a single task too.
 # A dispatcher stays for good, so this test has a guest of its own.
 # boot: bpf_images
-# needs: DYNAMIC_FTRACE_WITH_DIRECT_CALLS
-# full: debug
+# needs: DYNAMIC_FTRACE_WITH_DIRECT_CALLS DEBUG_INFO_BTF
 replayed bpf_images struct_ops
 replayed bpf_images dispatcher
 
