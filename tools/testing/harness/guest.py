@@ -35,6 +35,8 @@ STALL = re.compile(r"rcu: INFO|INFO: task|soft lockup")
 WARNING = re.compile(r"WARNING:(?! nvram)|\bBUG[: ]|suspicious RCU|ftrace failed|FAILED!|"
                      r"kmemleak: \d+ new")
 KERNEL_COMPLAINT = re.compile("|".join(kind.pattern for kind in (CRASH, STALL, WARNING)))
+# The unwind hints of this routine of Linux's are wrong at its end. Stock prints the same.
+NOT_THE_ENGINES = "WARNING: stack going in the wrong direction? at return_to_handler+"
 
 
 @dataclass(frozen=True)
@@ -113,8 +115,8 @@ class Outcome:
     def complaint(self) -> int | None:
         """Where in the console the kernel first complains."""
         lines = re.finditer(rf"^.*(?:{KERNEL_COMPLAINT.pattern}).*$", self.console, re.M)
-        return next((line.start() for line in lines
-                     if not (self.job.provokes and re.search(self.job.provokes, line[0]))), None)
+        return next((line.start() for line in lines if NOT_THE_ENGINES not in line[0] and
+                     not (self.job.provokes and re.search(self.job.provokes, line[0]))), None)
 
     @property
     def crashed(self) -> bool:
