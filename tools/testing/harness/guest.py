@@ -98,7 +98,7 @@ class Job:
     name: str
     command: str
     seconds: int = 600
-    # What the lines of an oops that the job provokes have in them.
+    # What the lines of an oops or a warning that the job provokes have in them.
     provokes: str = ""
 
 

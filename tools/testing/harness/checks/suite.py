@@ -12,7 +12,7 @@ A test is a shell script. Header lines of the form "# key: value" say where it r
     qemu      QEMU options, likewise
     board     a powernv machine, likewise
     clock     "threads" runs each CPU on a host thread, likewise
-    provokes  a pattern for the lines of an oops that the test causes on purpose
+    provokes  a pattern for the lines of an oops or a warning that the test causes on purpose
     seconds   its time limit, by the host's clock: 600, or 1800 on the far slower debug kernel
 """
 
