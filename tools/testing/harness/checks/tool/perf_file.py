@@ -55,7 +55,8 @@ def without(recording: Path, address: int, time: int) -> Path:
 
 def with_base_bytes(recording: Path, address: int, code: bytes) -> Path:
     """The base image has @code at @address."""
-    folder = shutil.copytree(recording, scratch("recording") / "copy")
+    folder = scratch("recording")
+    shutil.copytree(recording, folder, dirs_exist_ok=True)
     kcore = bytearray((folder / "kcore_dir/kcore").read_bytes())
     table, entry_size, count = struct.unpack_from("<32xQ14xHH", kcore)
     for entry in range(table, table + count * entry_size, entry_size):
