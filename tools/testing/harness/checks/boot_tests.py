@@ -219,14 +219,33 @@ def users_tree(home: Path) -> Path:
     return tree
 
 
+def check_further_edit(tree: Path, options: list[str | Path]) -> None:
+    """The new function renumbers BTF, and kallsyms needs two bytes for the length of its name."""
+    name = "mine_" + random.Random(1).randbytes(200).hex()
+    function = f"void {name}(void);\nvoid {name}(void) {{ barrier(); }}\n"
+    graft.write_all(tree, {"fs/proc/version.c":
+                           (tree / "fs/proc/version.c").read_bytes() + function.encode()})
+    text = script(f"""
+        modprobe pt_user
+        cd /sys/kernel/tracing
+        names=$(grep -E '^(tcp|udp|inet)_[^.]*$' available_filter_functions | sort | uniq -u)
+        bpf_client count multi "$(echo $names {name} | tr ' ' ,)" 'grep ^mine_ enabled_functions'
+        echo '*{name[-20:]}' >set_ftrace_filter
+        cat set_ftrace_filter
+        """, *options)
+    expect(text.count(name) == 2, f"{text}\nkprobe.multi or the glob missed the function")
+
+
 def test_own_kernel() -> None:
     # Always the same paths, so that the next run finds the build.
     home = CACHE / "test-user"
     with locked(home.name):
         home.mkdir(exist_ok=True)
         tree, config = users_tree(home), home / "my.config"
-        options: list[str | Path] = ["--kdir", tree, "--config", config, "--module", MODULE]
-        before = listing(tree, MODULE)
+        # Only a module outside the project gets BTF.
+        module = shutil.copytree(MODULE, home / "my module", dirs_exist_ok=True)
+        options: list[str | Path] = ["--kdir", tree, "--config", config, "--module", module]
+        before = listing(tree, module)
         check = "modprobe pt_user; cut -d ' ' -f 1 /proc/version; uname -r; zcat /proc/config.gz"
 
         config.write_bytes(b'\xef\xbb\xbf# Mine\r\n\r\n CONFIG_LOCALVERSION="-mine" \r\n'
@@ -244,7 +263,8 @@ def test_own_kernel() -> None:
                       "T=base/engine/one_ops"])
         expect(re.search("building modules for x86-poketrace-base-linux-.*-config-.*"
                          "1 passed, 0 failed", log, re.S), log)
-        expect(listing(tree, MODULE) == before, "the user's tree or module has changed")
+        expect(listing(tree, module) == before, "the user's tree or module has changed")
+        check_further_edit(tree, options)
 
         config.write_text("CONFIG_NO_SUCH_OPTION=y\n")
         boot(*options, "--", "true", status=125, says="do not exist.*CONFIG_NO_SUCH_OPTION=y")
