@@ -24,6 +24,7 @@ struct code {
  * @is_call: whether it is one direct call
  * @is_pointer: whether it is no instruction, but the address that a stub calls
  * @is_kprobe: whether it is a breakpoint, or has to do with the slot of an optimised kprobe
+ * @branch_name: optional; the mnemonic, if it starts with a branch that has only a target
  * @target: where it leads if it is one direct branch or such a pointer, or else zero
  * @destination: where a branch to @target ends up after any stub, or zero for a return
  * @site_of: the site that a pointer belongs to, or zero
@@ -40,6 +41,7 @@ struct arch {
 	bool (*is_call)(const struct code *code);
 	bool (*is_pointer)(const struct code *code);
 	bool (*is_kprobe)(const struct kernel *kernel, const struct code *code);
+	const char *(*branch_name)(const struct code *code);
 	uint64_t (*target)(const struct code *code);
 	uint64_t (*destination)(const struct kernel *kernel, uint64_t target);
 	uint64_t (*site_of)(const struct kernel *kernel, uint64_t pointer);

@@ -32,8 +32,12 @@ static struct decoded decode(const struct arch *arch, const struct code *code)
 	static const struct arch *opened;
 	static cs_insn *insn;
 	static csh handle;
+	const char *branch = arch->branch_name ? arch->branch_name(code) : NULL;
 	struct code rest = *code;
 
+	/* Most changes are such a branch. Capstone is slow, and its operand gets replaced. */
+	if (branch)
+		return (struct decoded) { arch->alignment, branch, "target" };
 	if (opened != arch) {
 		if (opened) {
 			cs_free(insn, 1);
@@ -55,22 +59,27 @@ static void append_address(GString *text, const struct kernel *kernel, uint64_t 
 	append_place(text, &place);
 }
 
-void append_destination(GString *text, const struct kernel *kernel, uint64_t target)
+static void append_address_or_nothing(GString *text, const struct kernel *kernel, uint64_t addr)
 {
-	uint64_t destination = kernel->arch->destination(kernel, target);
-
-	if (destination)
-		append_address(text, kernel, destination);
+	if (addr)
+		append_address(text, kernel, addr);
 	else
 		g_string_append(text, "nothing");
 }
 
+void append_destination(GString *text, const struct kernel *kernel, uint64_t target)
+{
+	append_address_or_nothing(text, kernel, kernel->arch->destination(kernel, target));
+}
+
 static void append_target(GString *text, const struct kernel *kernel, uint64_t target)
 {
+	uint64_t destination = kernel->arch->destination(kernel, target);
+
 	append_address(text, kernel, target);
-	if (kernel->arch->destination(kernel, target) != target) {
+	if (destination != target) {
 		g_string_append(text, " (to ");
-		append_destination(text, kernel, target);
+		append_address_or_nothing(text, kernel, destination);
 		g_string_append_c(text, ')');
 	}
 }

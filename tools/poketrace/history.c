@@ -89,11 +89,12 @@ static void print_change(const struct kernel *kernel, const struct change *chang
 	bool is_lost = change->action == ACTION_LOST;
 	char time[TIME_SIZE];
 
-	print_column(g_string_assign(text, format_time(time, change->time)), DIM, 0);
-	append_task(text, change);
+	print_own_text(format_time(time, change->time), DIM, 0);
+	fputs_unlocked("  ", out);
+	append_task(g_string_truncate(text, 0), change);
 	print_column(text, PLAIN, 14);
-	print_column(g_string_assign(text, is_lost ? "lost" : kind_names[change->kind]),
-		     is_lost ? RED : colours[change->kind], 13);
+	print_own_text(is_lost ? "lost" : kind_names[change->kind],
+		       is_lost ? RED : colours[change->kind], 13);
 	append_where(text, change);
 	print_column(text, PLAIN, 26);
 	append_what(text, kernel, change);

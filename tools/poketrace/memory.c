@@ -5,8 +5,9 @@
 
 #define CHUNK 512
 
-/* @known has a 1 or a 0 for each byte. */
+/* @known has a 1 or a 0 for each byte. With @is_whole it has only ones, and reads skip it. */
 struct chunk {
+	bool is_whole;
 	uint8_t bytes[CHUNK];
 	uint8_t known[CHUNK];
 };
@@ -56,7 +57,9 @@ void memory_write(struct memory *memory, uint64_t addr, const uint8_t *bytes, si
 		}
 		step = within_chunk(addr, len);
 		memcpy(chunk->bytes + addr % CHUNK, bytes, step);
-		memset(chunk->known + addr % CHUNK, 1, step);
+		if (!chunk->is_whole)
+			memset(chunk->known + addr % CHUNK, 1, step);
+		chunk->is_whole |= step == CHUNK;
 	}
 }
 
@@ -66,8 +69,10 @@ void memory_forget(struct memory *memory, uint64_t addr, size_t len)
 		struct chunk *chunk = chunk_at(memory, addr);
 
 		step = within_chunk(addr, len);
-		if (chunk)
-			memset(chunk->known + addr % CHUNK, 0, step);
+		if (!chunk)
+			continue;
+		memset(chunk->known + addr % CHUNK, 0, step);
+		chunk->is_whole = false;
 	}
 }
 
@@ -98,7 +103,13 @@ static size_t run_length(const struct memory *memory, uint64_t addr, size_t len,
 
 size_t memory_read(const struct memory *memory, uint64_t addr, uint8_t *bytes, size_t len)
 {
-	return run_length(memory, addr, len, true, bytes);
+	const struct chunk *chunk = chunk_at(memory, addr);
+
+	if (!chunk || !chunk->is_whole || within_chunk(addr, len) < len)
+		return run_length(memory, addr, len, true, bytes);
+	if (bytes)
+		memcpy(bytes, chunk->bytes + addr % CHUNK, len);
+	return len;
 }
 
 size_t memory_gap(const struct memory *memory, uint64_t addr, size_t len)

@@ -140,20 +140,26 @@ void fail(const char *format, ...)
 	va_end(args);
 }
 
-void print_text(const char *text, enum colour colour, int width)
+void print_own_text(const char *text, enum colour colour, int width)
 {
 	static const char * const codes[] = {
 		[DIM] = "2", [RED] = "31", [GREEN] = "32", [YELLOW] = "33",
 		[BLUE] = "34", [MAGENTA] = "35", [CYAN] = "36",
 	};
-	g_autofree char *escaped = g_strescape(text, "\"");
 
 	if (is_coloured && colour)
-		fprintf(out, "\033[%sm%s\033[m", codes[colour], escaped);
+		fprintf(out, "\033[%sm%s\033[m", codes[colour], text);
 	else
-		fputs_unlocked(escaped, out);
-	for (width -= strlen(escaped); width > 0; width--)
+		fputs_unlocked(text, out);
+	for (width -= strlen(text); width > 0; width--)
 		putc_unlocked(' ', out);
+}
+
+void print_text(const char *text, enum colour colour, int width)
+{
+	g_autofree char *escaped = g_strescape(text, "\"");
+
+	print_own_text(escaped, colour, width);
 }
 
 /* As ASCII, so that no name can control a terminal. */

@@ -29,6 +29,8 @@ void fail(const char *format, ...) G_GNUC_PRINTF(1, 2) G_GNUC_NORETURN;
 
 /* @text may be anything that a recording holds. It is padded to @width. */
 void print_text(const char *text, enum colour colour, int width);
+/* Escapes nothing, so no part of @text may come from a recording or from the user. */
+void print_own_text(const char *text, enum colour colour, int width);
 
 /* The result is one object. A list in it is printed item by item, and so may be of any length. */
 void print_member(const char *key, json_t *value);

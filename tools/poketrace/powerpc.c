@@ -57,6 +57,15 @@ static uint64_t target(const struct code *code)
 	return word >> 26 == OPCODE_BC ? code->addr + (int16_t)(word & ~3) : 0;
 }
 
+static const char *branch_name(const struct code *code)
+{
+	const struct code first = { code->addr, code->bytes, MIN(code->len, 4) };
+
+	if (instruction(&first) >> 26 != OPCODE_B || !target(&first))
+		return NULL;
+	return is_call(&first) ? "bl" : "b";
+}
+
 /* Zero if it is not known. */
 static uint64_t read_number(const struct kernel *kernel, uint64_t addr, size_t size)
 {
@@ -121,11 +130,20 @@ static uint64_t destination(const struct kernel *kernel, uint64_t addr)
 	return first >> 16 == LBZ_R11_R13 ? through_veneer(kernel, addr) : addr;
 }
 
-static bool is_kprobe(const struct kernel *kernel, const struct code *code)
+static bool is_slot(struct place place)
+{
+	return is_called(place.symbol, "optinsn_slot");
+}
+
+static bool enters_kprobe(const struct kernel *kernel, const struct code *code)
 {
 	return (code->len >= 4 && get32(code->bytes) == TRAP) ||
-	       is_called(place_of(kernel, code->addr).symbol, "optinsn_slot") ||
-	       (target(code) && is_called(place_of(kernel, target(code)).symbol, "optinsn_slot"));
+	       (target(code) && is_slot(place_of(kernel, target(code))));
+}
+
+static bool is_kprobe(const struct kernel *kernel, const struct code *code)
+{
+	return enters_kprobe(kernel, code) || is_slot(place_of(kernel, code->addr));
 }
 
 static bool is_site(const struct kernel *kernel, const struct code *code)
@@ -139,7 +157,7 @@ static enum kind kind(const struct kernel *kernel, const struct place *place,
 	/* An unused veneer is full of traps too. Only the engine writes so much at once. */
 	if (new->len > 8)
 		return KIND_SITE;
-	if (is_kprobe(kernel, old) || is_kprobe(kernel, new))
+	if (is_slot(*place) || enters_kprobe(kernel, old) || enters_kprobe(kernel, new))
 		return KIND_KPROBE;
 	if (is_site(kernel, old) || is_site(kernel, new))
 		return KIND_SITE;
@@ -158,6 +176,7 @@ const struct arch ppc64le = {
 	.is_call = is_call,
 	.is_pointer = is_pointer,
 	.is_kprobe = is_kprobe,
+	.branch_name = branch_name,
 	.target = target,
 	.destination = destination,
 	.site_of = site_of,

@@ -323,7 +323,7 @@ static bool is_half_done(const struct kernel *kernel, const struct event *event)
 	uint8_t passing = kernel->arch->passing_byte;
 	size_t rest = event->old_len - 1;
 
-	return passing && *old != passing && *new != passing &&
+	return *old != passing && *new != passing &&
 	       memory_compare(kernel->memory, event->addr, &passing, 1) == MATCH_EQUAL &&
 	       (memory_compare(kernel->memory, event->addr + 1, old + 1, rest) == MATCH_EQUAL ||
 		memory_compare(kernel->memory, event->addr + 1, new + 1, rest) == MATCH_EQUAL);
@@ -370,7 +370,8 @@ static void load_base(struct replay *replay, const char *folder)
 		return;
 	replay->damage = load_kcore(replay->kernel, kcore);
 	replay->has_bytes = !replay->damage;
-	undo_half_done_pokes(replay);
+	if (replay->kernel->arch->passing_byte)
+		undo_half_done_pokes(replay);
 	undo_early_pokes(replay);
 }
 
