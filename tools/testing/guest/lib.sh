@@ -72,6 +72,13 @@ has_no_bpf_image() {
 	! grep -q 'bpf_trampoline_[0-9]' /proc/kallsyms
 }
 
+# On powerpc, Linux crashes if a call runs under a kprobe that is disabled but still optimised.
+disable_kprobes() {
+	[ "$ARCH" = x86_64 ] || echo 0 >/proc/sys/debug/kprobes-optimization
+	echo 0 >"$T/events/kprobes/enable"
+	[ "$ARCH" = x86_64 ] || echo 1 >/proc/sys/debug/kprobes-optimization
+}
+
 load() {
 	module=$1
 	shift

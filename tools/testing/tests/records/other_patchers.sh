@@ -20,6 +20,7 @@ probes() {
 }
 
 undo() {
+	disable_kprobes
 	echo 0 >"$T/events/enable"
 	: >"$T/kprobe_events"
 }
