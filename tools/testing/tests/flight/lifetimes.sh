@@ -34,10 +34,12 @@ has "$T/per_cpu/cpu1/trace" '\|    do_idle'
 lacks "$T/per_cpu/cpu1/trace" '\|     +do_idle'
 
 load pt_flight
+# A new run, or the returns of calls that other tasks sleep in would be counted too.
+echo nop >"$T/current_tracer"
 echo pt_descend >"$T/set_ftrace_filter"
-: >"$T/trace"
+echo function_graph_flight >"$T/current_tracer"
 echo 150 >/sys/module/pt_flight/parameters/descend
 entries=$(cpu_stat "$T" entries)
 at_least "levels" $((entries / 2)) 64
-is "calls recorded and dropped" $((entries / 2 + $(cpu_stat "$T" 'dropped events'))) 150
+is "records kept and dropped" $((entries + 2 * $(cpu_stat "$T" 'dropped events'))) 300
 at_least "dropped" "$(cpu_stat "$T" 'dropped events')" 1
