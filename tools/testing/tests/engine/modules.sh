@@ -12,7 +12,9 @@ come_and_go() {
 	expected="pt_late_work [pt_late] pt_twin [pt_late]"
 	# powerpc keeps a module's init text.
 	[ "$ARCH" = x86_64 ] || expected="pt_late_init [pt_late] $expected"
-	is "the filter" "$(words "$T/set_ftrace_filter")" "$expected"
+	# With patchable entries, KASAN's constructor and destructor have sites too.
+	grep -v '^_sub_[ID]_' "$T/set_ftrace_filter" >filter
+	is "the filter" "$(words filter)" "$expected"
 	ops "new 0" "filter 0 pt_late_work" "register 0"
 	rmmod pt_late
 	is "the call from exit" "$(hits 0)" 1
