@@ -63,6 +63,11 @@ echo function >"$LINUX/current_tracer"
 echo function_flight >"$OURS/current_tracer"
 echo >go
 wait $!
+# A zombie still runs until it leaves its CPU, and the two tracers stop one after the other.
+await grep -q ' do_task_dead <-' "$LINUX/trace"
+for cpu in $(seq "$(nproc)"); do
+	taskset "$(printf %x $((1 << (cpu - 1))))" true
+done
 for instance in "$LINUX" "$OURS"; do
 	echo 0 >"$instance/tracing_on"
 done
