@@ -88,7 +88,8 @@ static size_t run_length(const struct memory *memory, uint64_t addr, size_t len,
 		size_t run = known ? 0 : step;
 
 		if (chunk) {
-			const uint8_t *other = memchr(chunk->known + at, !known, step);
+			const uint8_t *other = known && chunk->is_whole ? NULL :
+					       memchr(chunk->known + at, !known, step);
 
 			run = other ? (size_t)(other - chunk->known) - at : step;
 			if (copy)
@@ -103,13 +104,7 @@ static size_t run_length(const struct memory *memory, uint64_t addr, size_t len,
 
 size_t memory_read(const struct memory *memory, uint64_t addr, uint8_t *bytes, size_t len)
 {
-	const struct chunk *chunk = chunk_at(memory, addr);
-
-	if (!chunk || !chunk->is_whole || within_chunk(addr, len) < len)
-		return run_length(memory, addr, len, true, bytes);
-	if (bytes)
-		memcpy(bytes, chunk->bytes + addr % CHUNK, len);
-	return len;
+	return run_length(memory, addr, len, true, bytes);
 }
 
 size_t memory_gap(const struct memory *memory, uint64_t addr, size_t len)
