@@ -12,7 +12,7 @@ from pathlib import Path
 
 import graft
 
-from .cache import CACHE, PROJECT, fingerprint, locked, say, whole_folder
+from .cache import CACHE, PROJECT, TESTING, fingerprint, locked, say, whole_folder
 from .debian import private_root
 from .steps import StepError, mirror, output, step
 
@@ -98,10 +98,20 @@ class DebianSource(Source):
         graft.change(self.folder, self.hooks, self.files)
 
 
+def fixes_for_tests(linux: str) -> dict[str, str]:
+    """Patches for faults of Linux's own that would blind a test. No user's tree gets them.
+
+    They go in and out as hooks do, so each edit has to name poketrace.
+    """
+    paths = sorted((TESTING / "patches" / linux).glob("*.patch"))
+    return {path.name: path.read_text() for path in paths}
+
+
 @functools.cache
 def debian_source(linux: str) -> DebianSource:
     """With the project as it is now, whatever is edited while the command runs."""
-    return DebianSource(linux, graft.own_hooks(linux), graft.own_files(linux))
+    return DebianSource(linux, graft.own_hooks(linux) | fixes_for_tests(linux),
+                        graft.own_files(linux))
 
 
 class UserSource(Source):
