@@ -20,7 +20,7 @@ make patch             Write a series for git am into $$(OUT)/series
 make dist              Write a tarball into $$(OUT)
 make setup             Only install what the targets need
 
-LINUX=6.12|7.3         Which kernel; 6.12 by default. For graft, whose hooks to try
+LINUX=6.12|7.3         Which kernel; 6.12 by default, both for tests. For graft, whose hooks
 KDIR=DIR               Your own grafted tree, in place of Debian's source
 CONFIG=FILE            Your own .config, or a fragment
 M=DIR                  Your own module, for shell

@@ -11,7 +11,7 @@ import graft
 from .arch import ALIASES, ARCHES
 from .config import UserConfig, read_user_config
 from .kernel import ENGINES, VARIANTS, Kernel
-from .source import DEFAULT_LINUX, UserSource, debian_source
+from .source import DEFAULT_LINUX, UserSource, Withdrawn, debian_source, tarball
 from .steps import StepError
 
 USES_KVM = os.environ.get("KVM") == "1"
@@ -43,6 +43,15 @@ class Options:
         return list(dict.fromkeys(
             next((linux for linux in graft.VERSIONS if linux in pattern), DEFAULT_LINUX)
             for pattern in self.only.split(",")))
+
+    def why_missing(self, linux: str) -> str:
+        """The reason to skip a version's tests. Whoever asks for it by LINUX gets an error."""
+        try:
+            if not self.linux:
+                tarball(linux)
+        except Withdrawn as reason:
+            return str(reason)
+        return ""
 
     def platforms(self, *default: str) -> list[Kernel]:
         """The base kernel of each architecture and version."""

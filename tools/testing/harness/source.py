@@ -20,17 +20,35 @@ from .steps import StepError, mirror, output, step
 DEFAULT_LINUX = "6.12"
 
 
+class Withdrawn(StepError):
+    """Debian no longer serves a version's source."""
+
+
+@functools.cache
+def backported(linux: str) -> Path | None:
+    """The root that has the source package, or None if backports has dropped it."""
+    package = f"linux-source-{linux}"
+    try:
+        return private_root(f"linux-{linux}-source", "trixie", "amd64",
+                            f"{package}/trixie-backports")
+    except StepError as error:
+        # apt gets as far as these only with every index in hand, so none is a network failure.
+        if any(words in str(error) for words in (
+                f"Unable to locate package {package}",
+                f"Package '{package}' has no installation candidate",
+                f"Release 'trixie-backports' for '{package}' was not found")):
+            return None
+        raise
+
+
 def tarball(linux: str) -> Path:
     name = f"usr/src/linux-source-{linux}.tar.xz"
     if linux == DEFAULT_LINUX or Path("/", name).exists():
         return Path("/", name)
-    try:
-        return private_root(f"linux-{linux}-source", "trixie", "amd64",
-                            f"linux-source-{linux}/trixie-backports") / name
-    except StepError as error:
-        raise StepError(f"{error}\nDebian's linux-source-{linux} cannot be had: backports drops a "
-                        f"kernel when the next arrives. Graft a tree of your own, and give it as "
-                        "KDIR.") from error
+    if not (root := backported(linux)):
+        raise Withdrawn(f"Debian no longer serves linux-source-{linux}; graft a tree of your own, "
+                        "and give it as KDIR")
+    return root / name
 
 
 class Source:

@@ -25,7 +25,7 @@ from ..release import pristine_excerpt
 from ..source import DEFAULT_LINUX, debian_source
 from ..steps import ENVIRONMENT, TIED, StepError, output
 from .report import Report, expect
-from .suite import SAMPLE
+from .suite import quick_versions
 
 BOOT = PROJECT / "scripts/boot"
 MODULE = TESTING / "user-module"
@@ -290,16 +290,20 @@ def test_speed() -> None:
     expect(seconds < 15, "that is not under 15 s")
 
 
-def on(arch: str, linux: str, *tests: Callable[[list[str]], None]) -> list[Callable[[], None]]:
-    """By default on the kernel that make test has built anyway."""
-    kernel = [f"--arch={arch}", f"--linux={linux or SAMPLE[arch]}"]
-    return [update_wrapper(partial(test, kernel), test) for test in tests]
+def on(arch: str, options: Options,
+       *tests: Callable[[list[str]], None]) -> list[Callable[[], None]]:
+    """By default on a kernel that make test has built anyway."""
+    def run_test(test: Callable[[list[str]], None]) -> None:
+        linux = quick_versions(Options(linux=options.linux), arch)[0]
+        test([f"--arch={arch}", f"--linux={linux}"])
+
+    return [update_wrapper(partial(run_test, test), test) for test in tests]
 
 
 def run(options: Options, report: Report) -> None:
     if options.variant not in ("", "base"):
         return
-    tests = {f"{arch}/command": on(arch, options.linux, test_debugging, test_streams)
+    tests = {f"{arch}/command": on(arch, options, test_debugging, test_streams)
              for arch in options.arches}
     if "x86" in options.arches:
         tests["x86/command"] += [test_machine_options, test_warning, test_oops, test_stall,

@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import threading
 import time
 import xml.etree.ElementTree as xml
@@ -13,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+from ..arch import ARCHES
 from ..cache import PROJECT, scratch
 from ..debian import host_mirror
 from ..guest import Console
@@ -22,7 +24,8 @@ from ..source import Source
 from ..steps import ENVIRONMENT, TIED, capture, output, step
 from .boot_tests import PATIENCE, await_text
 from .graft_tests import unpacked_tarball
-from .report import Report, expect
+from .report import CannotTest, Report, expect
+from .suite import NEWEST, OLDEST
 
 
 def path_without(pattern: str) -> str:
@@ -135,6 +138,52 @@ def test_resume() -> None:
     expect(kept("RESUME=1") == [], "verdicts outlived their build")
 
 
+def host_whose_apt_says(words: str) -> list[str]:
+    """A command's prefix. Its cache is empty, and each fetch fails with these words."""
+    if Path(f"/usr/src/linux-source-{NEWEST}.tar.xz").exists():
+        raise CannotTest(f"this host has linux-source-{NEWEST} installed")
+    fetcher = scratch("bin") / "mmdebstrap"
+    fetcher.write_text(f"#!/bin/sh\necho '{words}'\nexit 1\n")
+    fetcher.chmod(0o755)
+    return ["env", f"PATH={fetcher.parent}:{ENVIRONMENT['PATH']}",
+            f"POKETRACE_CACHE={scratch('cache')}"]
+
+
+# Prints the guest tests that a bare make test would run, and builds nothing.
+LIST_QUICK_TESTS = """
+import sys
+from harness.checks.suite import Options, Path, Report, find, select
+options = Options(out=Path(sys.argv[1]))
+for test, kernel in select(find(stress=False), options, Report("test", options), ()):
+    print("runs", test.job(kernel).name)
+"""
+
+
+def test_withdrawn_source() -> None:
+    """Without the newest source, make test falls back on the oldest. Without a network it fails."""
+    names = [f"x86/{NEWEST}/base/engine/one_ops", f"powerpc/{NEWEST}/base/tool/witness",
+             f"lint/sparse-x86/{NEWEST}", "release/graft_onto_neighbour"]
+    make = ["make", "test", f"T=lint/versions,{','.join(names)}", f"OUT={scratch('out')}"]
+    host = host_whose_apt_says(f"E: Unable to locate package linux-source-{NEWEST}")
+    log = output([*host, *make])
+    skipped = re.findall(r"^ok \d+ (\S+) # SKIP Debian no longer serves", log, re.M)
+    expect(sorted(skipped) == sorted(names) and "1 passed, 0 failed, 4 skipped" in log, log)
+
+    log = output([*host, "PYTHONPATH=tools/testing:scripts", sys.executable, "-c",
+                  LIST_QUICK_TESTS, scratch("out")])
+    for arch in ARCHES:
+        # This test is not in the short set.
+        expect(f"runs {arch}/base/engine/pids\n" in log, f"{arch} lacks tests on {OLDEST}:\n{log}")
+        expect(f"{arch}/{NEWEST}/base/engine/pids # SKIP" in log, f"{arch} skips nothing:\n{log}")
+    expect(not re.search(f"^runs .*/{NEWEST}/", log, re.M), log)
+
+    ok, log = capture([*host, *make, f"LINUX={NEWEST}", f"T={names[2]}"])
+    expect(not ok and "Debian no longer serves" in log, f"LINUX={NEWEST} did not fail:\n{log}")
+    ok, log = capture([*host_whose_apt_says("E: Failed to fetch InRelease  Connection failed"),
+                       *make])
+    expect(not ok and "Connection failed" in log and "SKIP" not in log, log)
+
+
 def test_private_compiler() -> None:
     """A user without privileges, a cache or a cross compiler boots powerpc."""
     home = Path(output(["mktemp", "-d"]).strip())
@@ -168,7 +217,7 @@ def test_debian_13() -> None:
 def run(options: Options, report: Report) -> None:
     guests = [test_reports, test_resume] * ("x86" in options.arches)
     report.run_tests("host", [*guests, test_variables, test_other_distribution,
-                              test_shared_source], at_once=2)
+                              test_shared_source, test_withdrawn_source], at_once=2)
 
 
 def run_slow(options: Options, report: Report) -> None:

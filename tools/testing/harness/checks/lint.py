@@ -134,8 +134,13 @@ def run(options: Options, report: Report) -> None:
             report.add(name, *check())
 
     def lint_engine(kernel: Kernel) -> None:
-        if report.needs(f"lint/sparse-{kernel.platform}"):
-            report.add(f"lint/sparse-{kernel.platform}", *check_engine(kernel))
+        name = f"lint/sparse-{kernel.platform}"
+        if not report.needs(name):
+            return
+        if reason := options.why_missing(kernel.linux):
+            report.skip(name, reason)
+        else:
+            report.add(name, *check_engine(kernel))
 
     # Builds of their own, so that the real objects keep their flags.
     kernels = [options.kernel(arch, "poketrace", "lint", linux) for arch in options.arches

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from ..cache import say
 from ..options import Options
+from ..source import Withdrawn
 from ..steps import StepError, tail
 from .verdicts import Verdict, Verdicts
 
@@ -106,7 +107,7 @@ class Report:
                 try:
                     test()
                     self.add(name, True)
-                except CannotTest as reason:
+                except (CannotTest, Withdrawn) as reason:
                     self.skip(name, str(reason))
                 except StepError as error:
                     self.add(name, False, str(error))

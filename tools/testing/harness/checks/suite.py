@@ -20,6 +20,7 @@ import re
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 
 import graft
@@ -32,17 +33,28 @@ from ..options import Options
 from ..payload import build_together, payload
 from ..source import DEFAULT_LINUX
 from ..steps import JOBS
-from .report import Report
+from . import sets
+from .report import Report, expect
 
 TESTS = TESTING / "tests"
 OTHER_VARIANTS = set(VARIANTS) - {"base"}
 ONLY_ARCH = {"lockdep": "x86", "plain": "x86", "bare": "x86", "softmask": "powerpc",
              "othergcc": "powerpc"}
-# What a bare make test boots: each architecture and each version, in the time that it has.
 OLDEST, NEWEST = graft.VERSIONS[0], graft.VERSIONS[-1]
-SAMPLE = {"x86": OLDEST, "powerpc": NEWEST}
 SLOW_VARIANTS = ("debug", "lockdep")
 TESTS_PER_BOOT = 12
+
+
+def is_bare(options: Options) -> bool:
+    """No variable has a say in which versions make test boots."""
+    return not (options.linux or options.config or options.only or options.variant)
+
+
+def quick_versions(options: Options, arch: str) -> list[str]:
+    """What make test boots. It has time for three kernels."""
+    if not is_bare(options):
+        return options.versions()
+    return [OLDEST, NEWEST] if arch == "x86" or options.why_missing(NEWEST) else [NEWEST]
 
 
 @dataclass(frozen=True)
@@ -57,16 +69,26 @@ class Test:
         match = re.search(rf"^# {key}: *(.*)$", self.path.read_text(), re.M)
         return match[1] if match else default
 
+    def is_in(self, patterns: list[str]) -> bool:
+        return any(fnmatch(self.name, pattern) for pattern in patterns)
+
+    def quick_versions(self, options: Options, arch: str) -> list[str]:
+        """The oldest Linux gets only the short set, as long as the newest gets every test."""
+        is_short = self.header("linux") == OLDEST or self.is_in(sets.SHORT)
+        if is_bare(options) and not is_short and not options.why_missing(NEWEST):
+            return [NEWEST]
+        return quick_versions(options, arch)
+
     def kernels(self, options: Options, arch: str, versions: tuple[str, ...]) -> list[Kernel]:
+        if self.header("arch", arch) != arch:
+            return []
         variants = self.header("variants", "base").split()
         if versions:
             variants += self.header("full").split()
-        if self.header("arch", arch) != arch:
-            return []
-        return [options.kernel(arch, "poketrace", variant, linux) for variant in variants
-                if ONLY_ARCH.get(variant, arch) == arch
-                for linux in options.versions(*versions or [SAMPLE[arch]])
-                if self.header("linux", linux) == linux]
+        linuxes = options.versions(*versions) if versions else self.quick_versions(options, arch)
+        pairs = [(variant, linux) for variant in variants for linux in linuxes]
+        return [options.kernel(arch, "poketrace", variant, linux) for variant, linux in pairs
+                if ONLY_ARCH.get(variant, arch) == arch and self.header("linux", linux) == linux]
 
     def obstacle(self, config: Values) -> str:
         for need in self.header("needs").split():
@@ -86,8 +108,8 @@ class Test:
                        self.header("board"))
 
 
-def plan(tests: list[Test], options: Options, report: Report,
-         versions: tuple[str, ...]) -> list[tuple[Machine, list[Job]]]:
+def select(tests: list[Test], options: Options, report: Report,
+           versions: tuple[str, ...]) -> list[tuple[Test, Kernel]]:
     """With @versions, also the tests and the configs that make test leaves out."""
     # Whoever names a config gets its tests, from make test too.
     if options.variant or OTHER_VARIANTS & set(re.findall(r"\w+", options.only)):
@@ -95,6 +117,15 @@ def plan(tests: list[Test], options: Options, report: Report,
     wanted = [(test, kernel) for arch in options.arches for test in tests
               for kernel in test.kernels(options, arch, versions)
               if options.variant in ("", kernel.variant) and report.needs(test.job(kernel).name)]
+    for test, kernel in wanted:
+        if reason := options.why_missing(kernel.linux):
+            report.skip(test.job(kernel).name, reason)
+    return [(test, kernel) for test, kernel in wanted if not options.why_missing(kernel.linux)]
+
+
+def plan(tests: list[Test], options: Options, report: Report,
+         versions: tuple[str, ...]) -> list[tuple[Machine, list[Job]]]:
+    wanted = select(tests, options, report, versions)
     build_together(kernel for _, kernel in wanted)
 
     groups: dict[Machine, list[Job]] = defaultdict(list)
@@ -127,8 +158,10 @@ def run_boots(boots: list[tuple[Machine, list[Job]]], report: Report, verbose: b
 
 
 def find(stress: bool) -> list[Test]:
-    return [Test(path) for path in sorted(TESTS.glob("*/*.sh"))
-            if (path.parent.name == "stress") == stress]
+    tests = [Test(path) for path in sorted(TESTS.glob("*/*.sh"))]
+    for pattern in sets.SHORT:
+        expect(any(test.is_in([pattern]) for test in tests), f"sets.py: {pattern} is no test")
+    return [test for test in tests if (test.path.parent.name == "stress") == stress]
 
 
 def run_quick(options: Options, report: Report) -> None:

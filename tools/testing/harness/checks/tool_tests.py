@@ -16,7 +16,7 @@ from ..plugin import plugin_option
 from ..steps import JOBS, StepError
 from . import fuzz
 from .report import Report, expect
-from .suite import ONLY_ARCH, SAMPLE
+from .suite import ONLY_ARCH, quick_versions
 from .tool import speed
 from .tool.cases import Cases
 
@@ -39,6 +39,10 @@ def test_recordings(kernel: Kernel, names: tuple[str, ...], report: Report) -> N
     folder = f"{kernel.platform}/{kernel.variant}/tool"
     wanted = [name for name in names if report.needs(f"{folder}/{name}")]
     if not wanted:
+        return
+    if reason := report.options.why_missing(kernel.linux):
+        for name in wanted:
+            report.skip(f"{folder}/{name}", reason)
         return
     try:
         cases = Cases(payload(kernel), record(kernel, "record-story"))
@@ -66,7 +70,7 @@ def run_on(kernels: list[Kernel], report: Report) -> None:
 def run_quick(options: Options, report: Report) -> None:
     if options.variant in ("", "base", "lockdep"):
         run_on([options.kernel(arch, "poketrace", options.variant or "base", linux)
-                for arch in options.arches for linux in options.versions(SAMPLE[arch])
+                for arch in options.arches for linux in quick_versions(options, arch)
                 if ONLY_ARCH.get(options.variant, arch) == arch], report)
 
 

@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Sets of guest tests, for the kernels that do not run them all. A word may be a glob."""
+
+# What make test runs on the oldest Linux, besides the tests that are for that version alone.
+SHORT = (
+    # These reach a hook that each version has for itself, or the code in compat/.
+    "boot/function boot/graph boot/kunit bounds/bpf_images clients/bpf clients/bpf_kprobe_multi "
+    "clients/bpf_patched clients/direct clients/graph clients/probes clients/sharing "
+    "clients/tracers flight/controls flight/options flight/same_as_linux flight/sharing "
+    "perf/announcements records/bpf_images records/other_patchers status/bpf status/probes "
+    "trust/bpf_detach trust/fprobe_exit engine/sysctl "
+    # A sample of each area.
+    "bounds/burst clients/livepatch engine/all_functions engine/modules engine/one_ops "
+    "engine/registers filters/commands filters/waiting manual/walkthrough perf/real_perf "
+    "records/life trust/no_missed_call trust/preempted").split()
