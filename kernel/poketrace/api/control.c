@@ -7,6 +7,10 @@
 #include "../update/transaction.h"
 #include "trace.h"
 
+#ifndef POKETRACE_CAN_SWITCH_OFF
+#define POKETRACE_CAN_SWITCH_OFF	false
+#endif
+
 /* kexec and the selftests write this too, and expect no patching. */
 int ftrace_enabled __read_mostly = 1;
 static bool killed __read_mostly;
@@ -49,6 +53,9 @@ static int handle_ftrace_enabled(const struct ctl_table *table, int write, void 
 	err = proc_dointvec(&copy, write, buffer, lenp, ppos);
 	if (err || !write)
 		return err;
+	/* Probes would go on being accepted, and never fire. */
+	if (!value && !POKETRACE_CAN_SWITCH_OFF)
+		return -EOPNOTSUPP;
 	if (!value && has_permanent_client())
 		return -EBUSY;
 

@@ -4,7 +4,7 @@
 
 #include "../plan/chain.h"
 
-/* Cleared by kernel.ftrace_enabled=0: sites keep their chains, but call nothing. */
+/* Cleared by kernel.ftrace_enabled=0, on Linux 6.12: sites keep their chains, but call nothing. */
 extern bool poketrace_switched_on;
 
 /* The sites that are set aside: how many, and bounds on their addresses while there are any. */

@@ -64,8 +64,9 @@ the option off. The last patch adds the option.
 
 Documentation/trace/poketrace/ has the design, every difference from
 stock ftrace, and the measurements."""
-DISTRIBUTED = (".ci", ".gitignore", "COPYING", "Documentation", "Kconfig", "Makefile", "README.md",
-               "arch", "include", "kernel", "patches", "scripts", "setup.cfg", "tools")
+DISTRIBUTED = (".ci", ".gitignore", "CHANGELOG.md", "COPYING", "Documentation", "Kconfig",
+               "Makefile", "README.md", "arch", "include", "kernel", "patches", "scripts",
+               "setup.cfg", "tools")
 
 
 # A tarball has no git history to ask.

@@ -17,6 +17,9 @@
 	__register_sysctl_init(path, (void *)(table), __VA_ARGS__)
 #endif
 
+/* kernel.ftrace_enabled takes a zero. */
+#define POKETRACE_CAN_SWITCH_OFF	true
+
 /* Nothing reads these. */
 extern u64 ftrace_update_time, ftrace_total_mod_time;
 

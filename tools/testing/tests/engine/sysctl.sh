@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # kernel.ftrace_enabled unpatches everything, and excludes PERMANENT ops.
+# linux: 6.12
 switch=/proc/sys/kernel/ftrace_enabled
 load_ops
 ops "new 0" "filter 0 pt_target_a" "register 0" "new 1 permanent" "filter 1 pt_target_a"
