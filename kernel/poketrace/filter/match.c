@@ -201,7 +201,7 @@ int poketrace_match_later(struct poketrace_draft *draft, const char *function, c
 						  module);
 	if (module_is_loaded(module))
 		return -EINVAL;
-	return poketrace_waiting_add(&draft->waiting, *function ? function : "*", module);
+	return poketrace_waiting_add(&draft->waiting, function, module);
 }
 
 static int match_pattern(struct poketrace_draft *draft, const struct poketrace_pattern *pattern)

@@ -3,7 +3,7 @@
 # full: debug othergcc
 come_and_go() {
 	echo ':mod:pt_late' >"$T/set_ftrace_filter"
-	is "a waiting pattern" "$(cat "$T/set_ftrace_filter")" '*:mod:pt_late'
+	is "a waiting pattern" "$(cat "$T/set_ftrace_filter")" ':mod:pt_late'
 	echo function >"$T/current_tracer"
 	is "nothing is traced meanwhile" "$(state sites_on_trampolines)" 0
 	load pt_late

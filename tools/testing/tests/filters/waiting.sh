@@ -15,6 +15,12 @@ is "taken back" "$(lines)" "pt_twin:mod:pt_late pt_late_work:mod:pt_late w:mod:t
 load pt_late
 is "used up" "$(words "$filter")" "pt_late_work [pt_late] pt_twin [pt_late] w:mod:two"
 
+echo :mod:pt_target '*:mod:two' >"$filter"
+is "a whole module, as typed" "$(lines)" ":mod:pt_target *:mod:two"
+load pt_target
+has "$filter" '^pt_target_a \[pt_target\]$'
+lacks "$filter" mod:pt_target
+
 # 1,024 lines of 64 bytes are exactly the limit, and one that is taken back makes room.
 seq 1024 | xargs printf 'f%051d:mod:absent\n' >full
 is "a full filter" "$(put "$filter" <full)" ok
