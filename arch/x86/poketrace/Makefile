@@ -2,8 +2,6 @@
 
 ccflags-remove-y += $(CC_FLAGS_FTRACE)
 KCSAN_SANITIZE := n
-# These run inside text_poke(), on its temporary mapping.
-KASAN_SANITIZE_gather.o := n
 
 # Only a graft onto an older kernel has one.
 -include $(srctree)/kernel/poketrace/compat/*/build.mk

@@ -5,15 +5,15 @@
 #include <asm/poketrace.h>
 #include <asm/text-patching.h>
 
+#define MAX_WRITES	64
+
 /* In ascending order, and within the two pages that one mapping can have. Under text_mutex. */
-static struct write {
-	u8 *addr;
-	u8 len;
-	u8 bytes[TEXT_POKE_MAX_OPCODE_SIZE];
-} writes[64];
-static struct write *end = writes;
+static struct poketrace_write writes[MAX_WRITES + 1];
+static struct poketrace_write *end = writes;
 /* Where those pages end, or NULL before the first write. */
 static void *limit;
+
+static_assert(sizeof(writes->bytes) >= TEXT_POKE_MAX_OPCODE_SIZE);
 
 /* Most writes are a breakpoint, or the opcode that replaces it. */
 static __always_inline void copy(u8 *to, const u8 *from, size_t len)
@@ -23,21 +23,12 @@ static __always_inline void copy(u8 *to, const u8 *from, size_t len)
 		WRITE_ONCE(to[len], from[len]);
 }
 
-/* @alias maps the first write's address. */
-static void write_all(void *alias, const void *unused, size_t span)
-{
-	long shift = (u8 *)alias - writes[0].addr;
-
-	for (const struct write *write = writes, *last = end - 1; write <= last; write++)
-		copy(write->addr + shift, write->bytes, write->len);
-}
-
 void poketrace_flush_pokes(void)
 {
 	if (end == writes)
 		return;
-	text_poke_with(write_all, writes[0].addr, NULL,
-		       end[-1].addr + end[-1].len - writes[0].addr);
+	end->len = 0;
+	text_poke_gathered(writes, end[-1].addr + end[-1].len - writes[0].addr);
 	end = writes;
 	limit = NULL;
 }
@@ -51,10 +42,10 @@ static noinline void gather_first(void *addr, const void *bytes, size_t len)
 
 void poketrace_gather_poke(void *addr, const void *bytes, size_t len)
 {
-	struct write *write = end;
+	struct poketrace_write *write = end;
 
 	lockdep_assert_held(&text_mutex);
-	if (addr + len > limit || write == writes + ARRAY_SIZE(writes))
+	if (addr + len > limit || write == writes + MAX_WRITES)
 		return gather_first(addr, bytes, len);
 	end++;
 	write->addr = addr;

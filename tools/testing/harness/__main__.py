@@ -13,7 +13,7 @@ from . import demo, kvm, release
 from .bench import measure
 from .cache import say
 from .checks import (boot_tests, compare, distro, fuzz, graft_tests, host_tests, lint, model,
-                     mutants, series_steps, suite, tool_tests, upstream)
+                     mutants, object_code, series_steps, suite, tool_tests, upstream)
 from .checks.report import Report
 from .checks.verdicts import Verdict, Verdicts
 from .options import Options, add_kernel_arguments, kernel_options, one_of, path_of
@@ -23,7 +23,7 @@ Check = Callable[[Options, Report], None]
 
 # Those of the project's own files, which say nothing about a user's tree or config.
 BESIDE: list[Check] = [lint.run, fuzz.run_briefly, model.run, graft_tests.run]
-AFTER: list[Check] = [boot_tests.run, host_tests.run]
+AFTER: list[Check] = [object_code.run, boot_tests.run, host_tests.run]
 SLOW: list[Check] = [boot_tests.run_slow, series_steps.run, host_tests.run_slow]
 TOOL: list[Check] = [tool_tests.run_quick, tool_tests.run_full]
 CHECKS: dict[str, list[Check]] = {

@@ -62,11 +62,27 @@ static __always_inline bool poketrace_arch_can_read(const void *addr)
 DECLARE_PER_CPU(bool, poketrace_gate);
 
 struct insn;
+struct unwind_state;
+
+/* One store of a batch of text pokes. A length of zero ends a list of these. */
+struct poketrace_write {
+	void *addr;
+	u8 len;
+	u8 bytes[7];
+};
 
 /* For the hooks in the unwinder and in batched text poking. */
 struct orc_entry *poketrace_orc_find(unsigned long ip);
-void text_poke_with(void (*write)(void *dst, const void *src, size_t len),
-		    void *addr, const void *src, size_t len);
+void text_poke_gathered(const struct poketrace_write *writes, size_t span);
+
+#if defined(CONFIG_POKETRACE) && defined(CONFIG_FUNCTION_GRAPH_TRACER)
+bool poketrace_unwind_return(struct unwind_state *state);
+#else
+static inline bool poketrace_unwind_return(struct unwind_state *state)
+{
+	return false;
+}
+#endif
 
 #ifdef CONFIG_POKETRACE
 void poketrace_gather_poke(void *addr, const void *bytes, size_t len);
