@@ -57,6 +57,10 @@ bool poketrace_flight_refuses_option(struct trace_array *tr, struct tracer_flags
 				     const char *option, bool set);
 bool poketrace_flight_refuses_clock(struct trace_array *tr, poketrace_clock_t clock);
 bool poketrace_flight_refuses_graph_limit(const char *file);
+void poketrace_snapshot_comes(struct trace_array *tr);
+void poketrace_snapshot_goes(struct trace_array *tr);
+void poketrace_snapshot_is_resized(void);
+bool poketrace_buffer_is_idle(struct trace_buffer *buffer);
 
 #else
 
@@ -68,6 +72,10 @@ static inline int poketrace_flight_resize(struct trace_array *tr) { return 0; }
 static inline int poketrace_flight_check(struct trace_array *tr, struct tracer *next) { return 0; }
 static inline bool poketrace_flight_refuses_graph_limit(const char *file) { return false; }
 static inline struct tracer_flags *poketrace_flight_options(struct trace_array *tr) { return NULL; }
+static inline void poketrace_snapshot_comes(struct trace_array *tr) { }
+static inline void poketrace_snapshot_goes(struct trace_array *tr) { }
+static inline void poketrace_snapshot_is_resized(void) { }
+static inline bool poketrace_buffer_is_idle(struct trace_buffer *buffer) { return false; }
 
 static inline bool poketrace_flight_refuses_option(struct trace_array *tr,
 						   struct tracer_flags *flags, const char *option,

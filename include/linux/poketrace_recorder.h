@@ -93,8 +93,9 @@ struct poketrace_frame {
  * @mark: the top word of its frames, or zero if it records no returns
  * @level_at: the word of a ret_stack that counts its frames, as POKETRACE_TASK_LEVEL does
  * @last_frame_at: the highest word of a ret_stack at which a frame may start
- * @pids_changed: called under ftrace_lock, when its PID filter comes or goes
- * @has_client: until this is false, a trampoline may still write to @rings
+ * @changed: called under ftrace_lock, when its PID filter comes or goes, or @old_runs falls
+ * @old_runs: how many of its earlier runs still have a trampoline. A task that was preempted at
+ *	the start of one would write to @rings, so no generated code may write meanwhile.
  */
 struct poketrace_recorder {
 	struct ftrace_ops ops;
@@ -102,8 +103,8 @@ struct poketrace_recorder {
 	unsigned long mark;
 	unsigned int level_at;
 	unsigned int last_frame_at;
-	void (*pids_changed)(struct poketrace_recorder *recorder);
-	bool has_client;
+	void (*changed)(struct poketrace_recorder *recorder);
+	unsigned int old_runs;
 };
 
 #endif /* _LINUX_POKETRACE_RECORDER_H */

@@ -12,7 +12,7 @@ obj-y += $(compat-objects)
 # Each folder is a layer, and uses only those that come before it here.
 
 # The lock, and waiting for readers that do not take it
-obj-y += sync/lock.o sync/peek.o sync/counts.o sync/deferred_free.o
+obj-y += sync/lock.o sync/peek.o sync/counts.o sync/grace.o sync/deferred_free.o
 
 # The patchable calls, and their names
 obj-y += sites/site.o sites/names.o sites/fingerprint.o
@@ -52,3 +52,4 @@ obj-y += tracefs/ops_list.o tracefs/owner.o
 obj-$(CONFIG_PERF_EVENTS) += perf/function_event.o perf/announce.o
 obj-$(CONFIG_POKETRACE_FLIGHT) += flight/write.o flight/clock.o flight/gate.o flight/convert.o
 obj-$(CONFIG_POKETRACE_FLIGHT) += flight/rings.o flight/readers.o flight/options.o flight/tracers.o
+obj-$(CONFIG_POKETRACE_FLIGHT) += flight/snapshot.o

@@ -6,6 +6,7 @@
 #include <linux/filter.h>
 #include <linux/kprobes.h>
 
+#include "../sync/grace.h"
 #include "../update/negotiate.h"
 #include "../update/route.h"
 #include "../update/transaction.h"

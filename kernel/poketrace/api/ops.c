@@ -37,7 +37,7 @@ static bool follow_pids(struct poketrace_client *client)
 		WRITE_ONCE(ops->func, by_pid ? poketrace_pid_func : ops->saved_func);
 	WRITE_ONCE(client->callee.state, state);
 	if (client->callee.recorder)
-		client->callee.recorder->pids_changed(client->callee.recorder);
+		client->callee.recorder->changed(client->callee.recorder);
 	return true;
 }
 
@@ -88,7 +88,6 @@ static struct poketrace_client *create_client(struct ftrace_ops *ops, unsigned i
 	client->parked = how & POKETRACE_ATTACH_PARKED;
 	if (how & POKETRACE_ATTACH_RECORDER) {
 		client->callee.recorder = container_of(ops, struct poketrace_recorder, ops);
-		client->callee.recorder->has_client = true;
 		client->rank.runs_last = true;
 	}
 

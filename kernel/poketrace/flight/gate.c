@@ -19,7 +19,8 @@ static struct poketrace_ring wanted_masks(struct poketrace_flight *flight, int c
 	if (!tr || !slots || !poketrace_buffer_is_on(tr->array_buffer.buffer, cpu))
 		return wanted;
 	wanted.mask = (slots - 1) * POKETRACE_RECORD_STEP;
-	if (!rcu_access_pointer(tr->function_pids) && !rcu_access_pointer(tr->function_no_pids))
+	if (!rcu_access_pointer(tr->function_pids) && !rcu_access_pointer(tr->function_no_pids) &&
+	    !READ_ONCE(flight->recorder.old_runs))
 		wanted.generated_mask = wanted.mask;
 	return wanted;
 }

@@ -5,7 +5,7 @@
 #include <trace/events/sched.h>
 
 #include "../api/ops.h"
-#include "../sync/deferred_free.h"
+#include "../sync/lock.h"
 #include "../update/selection.h"
 #include "gate.h"
 #include "options.h"
@@ -67,7 +67,7 @@ static int get_ret_stacks(struct poketrace_flight *flight)
 	return 0;
 }
 
-static void pids_changed(struct poketrace_recorder *recorder)
+static void recorder_changed(struct poketrace_recorder *recorder)
 {
 	poketrace_update_gates(container_of(recorder, struct poketrace_flight, recorder));
 }
@@ -77,7 +77,7 @@ static int attach(struct poketrace_flight *flight)
 {
 	struct ftrace_ops *ops = &flight->recorder.ops;
 
-	flight->recorder.pids_changed = pids_changed;
+	flight->recorder.changed = recorder_changed;
 	*ops = (struct ftrace_ops) {
 		.func = flight->is_graph ? poketrace_flight_graph_call : poketrace_flight_call,
 		.flags = FTRACE_OPS_FL_PID | FTRACE_OPS_FL_DYNAMIC,
@@ -90,30 +90,16 @@ static int attach(struct poketrace_flight *flight)
 	return poketrace_attach(ops, POKETRACE_ATTACH_RECORDER);
 }
 
-static struct poketrace_flight *find_unused(bool *is_one_ending)
+/* One whose old trampolines have yet to be freed is slower until then, so it comes last. */
+static struct poketrace_flight *find_unused(void)
 {
 	struct poketrace_flight *flight;
 
-	guard(mutex)(&ftrace_lock);
 	poketrace_for_each_flight(flight) {
-		if (!flight->tr && !flight->recorder.has_client)
+		if (!flight->tr && !READ_ONCE(flight->recorder.old_runs))
 			return flight;
-		*is_one_ending |= !flight->tr;
 	}
-	return NULL;
-}
-
-static struct poketrace_flight *take_flight(void)
-{
-	bool is_one_ending = false;
-	struct poketrace_flight *flight = find_unused(&is_one_ending);
-
-	/* Its trampoline may take more than one round of grace periods. */
-	for (int round = 0; !flight && is_one_ending && round < 3; round++) {
-		poketrace_wait_and_free();
-		flight = find_unused(&is_one_ending);
-	}
-	return flight;
+	return poketrace_flight_of(NULL);
 }
 
 static void release(struct poketrace_flight *flight)
@@ -136,7 +122,7 @@ static int start(struct trace_array *tr, bool is_graph)
 	int err;
 
 	lockdep_assert_held(&trace_types_lock);
-	flight = take_flight();
+	flight = find_unused();
 	if (!flight)
 		return refuse_one_more(tr);
 

@@ -5,6 +5,7 @@
 #include <linux/kprobes.h>
 #include <linux/slab.h>
 
+#include "../sync/grace.h"
 #include "../sync/peek.h"
 #include "chain.h"
 
@@ -15,6 +16,8 @@ LIST_HEAD(poketrace_chains_to_sweep);
 
 static DEFINE_HASHTABLE(interned, 11);
 static DEFINE_IDA(ids);
+/* A chain is made before a site is patched for it, and freed after the last has left. */
+static unsigned int nr_chains;
 
 /* From id to chain. No XArray: the dispatcher must call nothing that is traced. */
 static struct poketrace_chain **leaves[MAX_ID / IDS_PER_LEAF + 1];
@@ -79,6 +82,8 @@ static struct poketrace_chain *create(struct poketrace_client **members, unsigne
 		members[i]->refs++;
 	}
 	list_add(&chain->sweep_link, &poketrace_chains_to_sweep);
+	if (!nr_chains++)
+		poketrace_tracing_starts_or_ends();
 	return chain;
 }
 
@@ -132,6 +137,8 @@ static void free_chain(struct poketrace_chain *chain)
 		poketrace_client_put(chain->members[i]);
 	release_id(chain->id);
 	kvfree(chain);
+	if (!--nr_chains)
+		poketrace_tracing_starts_or_ends();
 }
 
 /* Frees the chains that no site has. */

@@ -12,7 +12,11 @@ LIST_HEAD(poketrace_shared_filter_clients);
 /* From here on the dispatcher passes it by, and the planner drops it from any site. */
 void poketrace_client_close(struct poketrace_client *client)
 {
+	struct poketrace_recorder *recorder = client->callee.recorder;
+
 	WRITE_ONCE(client->callee.state, POKETRACE_CALL_CLOSED);
+	if (recorder)
+		WRITE_ONCE(recorder->old_runs, recorder->old_runs + 1);
 }
 
 /* Returns a number that grows with each registration. */
@@ -47,13 +51,17 @@ struct poketrace_client *poketrace_client_create(struct ftrace_ops *ops)
 
 void poketrace_client_put(struct poketrace_client *client)
 {
+	struct poketrace_recorder *recorder = client->callee.recorder;
+
 	lockdep_assert_held(&ftrace_lock);
 	if (--client->refs)
 		return;
 	if (!client->counts_in_use)
 		poketrace_counts_free(client->dispatched);
-	if (client->callee.recorder)
-		client->callee.recorder->has_client = false;
+	if (recorder && poketrace_client_is_closed(client)) {
+		WRITE_ONCE(recorder->old_runs, recorder->old_runs - 1);
+		recorder->changed(recorder);
+	}
 	kfree(client);
 }
 

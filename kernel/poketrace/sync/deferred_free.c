@@ -1,18 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Frees things after their grace periods. call_rcu() will not do, because traced code
- * also runs where RCU is not watching, such as on the way into and out of idle.
+ * Frees things after their grace periods. grace.c says why call_rcu() will not do.
  *
  * Data and code have a queue each, so that a task that never sleeps, and so stalls
  * Tasks RCU, holds up only the code.
  */
-#include <linux/cpu.h>
 #include <linux/poketrace_arch.h>
 #include <linux/rcupdate.h>
 #include <linux/sizes.h>
 #include <linux/workqueue.h>
 
 #include "deferred_free.h"
+#include "grace.h"
 #include "lock.h"
 
 /* Long enough for a burst of changes to share one round. */
@@ -22,25 +21,6 @@
 static LLIST_HEAD(pending_data);
 static LLIST_HEAD(pending_code);
 static atomic_long_t pending_bytes;
-
-static long do_nothing(void *unused)
-{
-	return 0;
-}
-
-/*
- * A rude grace period. Not synchronize_rcu_tasks_rude(), which may do nothing at all on
- * an architecture whose idle code is never traced, nor schedule_on_each_cpu(), which
- * needs memory.
- */
-void poketrace_make_all_cpus_schedule(void)
-{
-	int cpu;
-
-	guard(cpus_read_lock)();
-	for_each_online_cpu(cpu)
-		work_on_cpu(cpu, do_nothing, NULL);
-}
 
 static void release_all(struct llist_node *round)
 {
@@ -53,7 +33,8 @@ static void release_all(struct llist_node *round)
 	}
 }
 
-static void free_pending_data(void)
+/* @wait is one of the two in grace.h. */
+static void free_pending_data(void (*wait)(void))
 {
 	struct llist_node *round;
 
@@ -61,9 +42,22 @@ static void free_pending_data(void)
 	round = llist_del_all(&pending_data);
 	/*
 	 * The data was unlinked before it was queued, and its readers have preemption off.
-	 * This makes every CPU schedule, so none of them still holds a pointer to it.
+	 * After this wait, none of them still holds a pointer to it.
 	 */
-	poketrace_make_all_cpus_schedule();
+	wait();
+	release_all(round);
+}
+
+static void free_all_pending(void (*wait)(void))
+{
+	struct llist_node *round = llist_del_all(&pending_code);
+
+	/* Its grace period also covers the idle tasks, which Tasks RCU ignores. */
+	free_pending_data(wait);
+	/* A task that was preempted in the code would otherwise resume in freed memory. */
+	synchronize_rcu_tasks();
+	/* One that yielded in a callback, with nobody to yield to, may not have been counted. */
+	poketrace_arch_sync_counts();
 	release_all(round);
 }
 
@@ -74,15 +68,7 @@ static void free_pending_data(void)
  */
 void poketrace_wait_and_free(void)
 {
-	struct llist_node *round = llist_del_all(&pending_code);
-
-	/* Its grace period also covers the idle tasks, which Tasks RCU ignores. */
-	free_pending_data();
-	/* A task that was preempted in the code would otherwise resume in freed memory. */
-	synchronize_rcu_tasks();
-	/* One that yielded in a callback, with nobody to yield to, may not have been counted. */
-	poketrace_arch_sync_counts();
-	release_all(round);
+	free_all_pending(poketrace_make_all_cpus_schedule);
 }
 
 /* Whoever can defer frees in a loop calls this each time, and past the cap does the work. */
@@ -90,20 +76,20 @@ void poketrace_throttle_frees(void)
 {
 	lockdep_assert_not_held(&ftrace_lock);
 	if (poketrace_started && atomic_long_read(&pending_bytes) > MAX_PENDING_BYTES)
-		free_pending_data();
+		free_pending_data(poketrace_wait_for_readers);
 }
 
 static void free_data_worker(struct work_struct *work)
 {
 	if (!llist_empty(&pending_data))
-		free_pending_data();
+		free_pending_data(poketrace_wait_for_readers);
 }
 static DECLARE_DELAYED_WORK(data_work, free_data_worker);
 
 static void free_code_worker(struct work_struct *work)
 {
 	if (!llist_empty(&pending_code))
-		poketrace_wait_and_free();
+		free_all_pending(poketrace_wait_for_readers);
 }
 static DECLARE_DELAYED_WORK(code_work, free_code_worker);
 

@@ -18,7 +18,6 @@ void poketrace_defer_free(struct poketrace_deferred_free *deferred,
 void poketrace_defer_code_free(struct poketrace_deferred_free *deferred,
 			       void (*release)(struct poketrace_deferred_free *deferred));
 
-void poketrace_make_all_cpus_schedule(void);
 void poketrace_throttle_frees(void);
 void poketrace_wait_and_free(void);
 void poketrace_start_frees(void);

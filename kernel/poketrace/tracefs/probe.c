@@ -4,6 +4,7 @@
 
 #include "../api/ops.h"
 #include "../filter/match.h"
+#include "../sync/grace.h"
 #include "../update/selection.h"
 #include "mapper.h"
 #include "probe.h"

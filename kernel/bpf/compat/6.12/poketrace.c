@@ -14,6 +14,7 @@
 #include <linux/rcupdate_trace.h>
 
 #include "bpf.h"
+#include "poketrace/sync/grace.h"
 
 #define MAX_HELD_IMAGES	1024
 
@@ -43,7 +44,7 @@ static void release_held(struct work_struct *work)
 	}
 	if (round.nr_images) {
 		/* Tasks RCU ignores the idle tasks. */
-		synchronize_rcu_tasks_rude();
+		poketrace_wait_for_readers();
 		synchronize_rcu_tasks();
 	}
 	while (round.nr_sleepable--) {
