@@ -32,6 +32,7 @@
 #include <linux/types.h>
 
 struct bpf_ksym;
+struct bpf_tramp_image;
 struct dentry;
 struct file;
 struct ftrace_ops;
@@ -117,5 +118,9 @@ static inline void poketrace_bpf_poke_end(void) { }
 /* Only with POKETRACE_RECORDS_BPF. They also send the KSYMBOL records. */
 void poketrace_bpf_image_comes(const struct bpf_ksym *ksym);
 void poketrace_bpf_image_goes(const struct bpf_ksym *ksym);
+
+/* kernel/bpf/trampoline.c, only with HAVE_SINGLE_FTRACE_DIRECT_OPS. */
+bool poketrace_bpf_keep_stuck_image(struct bpf_tramp_image *image,
+				    void (*put)(struct bpf_tramp_image *image));
 
 #endif /* _LINUX_POKETRACE_H */

@@ -43,6 +43,9 @@ obj-y += api/ops.o api/filters.o api/subops.o api/lookup.o api/kallsyms.o
 obj-y += api/load.o api/control.o api/boot.o
 obj-$(CONFIG_DYNAMIC_FTRACE_WITH_DIRECT_CALLS) += api/direct.o
 obj-$(CONFIG_HAVE_SINGLE_FTRACE_DIRECT_OPS) += api/direct_hash.o
+ifdef CONFIG_HAVE_SINGLE_FTRACE_DIRECT_OPS
+obj-$(CONFIG_BPF_JIT) += api/stuck_images.o
+endif
 
 # What users see. None uses another.
 obj-y += tracefs/words.o tracefs/editor.o tracefs/filter_file.o

@@ -9,4 +9,7 @@ int poketrace_attach_direct(struct ftrace_ops *ops, ftrace_func_t func);
 struct poketrace_client *poketrace_detach_direct(struct ftrace_ops *ops);
 int poketrace_check_retarget(struct poketrace_text *text, struct poketrace_site *site);
 
+/* Of a target whose site was covered, if that is back by now. Takes both locks itself. */
+void poketrace_finish_removal(struct ftrace_ops *ops, unsigned long ip);
+
 #endif /* _POKETRACE_DIRECT_H */

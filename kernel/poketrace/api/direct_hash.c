@@ -3,6 +3,7 @@
  * Direct calls with a target for each site, as BPF has them. Each call is one transaction,
  * whatever the number of sites. None waits for tasks to leave a target.
  */
+#include <linux/filter.h>
 #include <linux/kprobes.h>
 #include <linux/list_sort.h>
 
@@ -132,6 +133,25 @@ static bool put_in_force(struct list_head *targets)
 	return all;
 }
 
+/* Of a removal that another patcher held up, once the site is back and has been unpatched. */
+static void drop_leftover(unsigned long ip)
+{
+	struct poketrace_target *target = poketrace_target_at(ip);
+
+	if (target && !target->wanted && !is_stuck(target))
+		poketrace_target_remove(target);
+}
+
+void poketrace_finish_removal(struct ftrace_ops *ops, unsigned long ip)
+{
+	guard(mutex)(&poketrace_direct_lock);
+	scoped_guard(mutex, &ftrace_lock) {
+		poketrace_recheck_set_aside();
+		drop_leftover(ip);
+	}
+	unregister_if_empty(ops);
+}
+
 static int add_pair(struct poketrace_client *client, const struct ftrace_func_entry *pair,
 		    struct list_head *targets)
 {
@@ -140,8 +160,12 @@ static int add_pair(struct poketrace_client *client, const struct ftrace_func_en
 	struct poketrace_client *direct;
 	struct poketrace_target *target;
 
-	if (!site || !pair->direct || poketrace_target_at(pair->ip))
+	if (!site || !pair->direct)
 		return -EINVAL;
+	drop_leftover(pair->ip);
+	target = poketrace_target_at(pair->ip);
+	if (target)
+		return target->wanted ? -EINVAL : -EIO;
 	/* For want of memory, @client may be there still. The check then sees no newcomer. */
 	direct = poketrace_chain_find(poketrace_site_chain(site), FTRACE_OPS_FL_DIRECT);
 	if (direct && direct != client)
@@ -221,7 +245,7 @@ static int find_targets(struct poketrace_client *client, struct ftrace_hash *has
 
 		if (!target && !poketrace_site_at(pair->ip, &text))
 			continue;
-		if (!target || target->client != client || !pair->direct ||
+		if (!target || target->client != client || !target->wanted || !pair->direct ||
 		    poketrace_hash_find(hash, pair->ip) != pair ||
 		    (removes && target->in_force != pair->direct))
 			return -EINVAL;
@@ -229,6 +253,28 @@ static int find_targets(struct poketrace_client *client, struct ftrace_hash *has
 		list_add(&target->link, targets);
 	}
 	return 0;
+}
+
+/*
+ * After put_in_force(), the sites that still have a target are stuck. The removal of a BPF image
+ * goes ahead when its site is back, and stuck_images.c keeps the image until then.
+ */
+static int leave_stuck_sites(struct list_head *targets)
+{
+	struct poketrace_target *target, *next;
+	int err = 0;
+
+	list_for_each_entry_safe(target, next, targets, link) {
+		if (!target->in_force)
+			continue;
+		if (is_bpf_text_address(ftrace_jmp_get(target->in_force))) {
+			target->wanted = 0;
+			list_del(&target->link);
+		} else {
+			err = -EIO;
+		}
+	}
+	return err;
 }
 
 /**
@@ -240,7 +286,8 @@ static int find_targets(struct poketrace_client *client, struct ftrace_hash *has
  *
  * Context: May sleep.
  * Return: 0; -EINVAL if @hash is empty or has a pair that @ops does not; or -EIO if another
- * patcher has covered the call of a target. That pair then stays, and the others go.
+ * patcher has covered the call of a target that is not BPF's. That pair then stays, and the
+ * others go.
  */
 int update_ftrace_direct_del(struct ftrace_ops *ops, struct ftrace_hash *hash)
 {
@@ -252,7 +299,7 @@ int update_ftrace_direct_del(struct ftrace_ops *ops, struct ftrace_hash *hash)
 		err = find_targets(client_of(ops), hash, true, &targets) ?:
 		      patch_sites(client_of(ops), &targets, false);
 		if (!err && !put_in_force(&targets))
-			err = -EIO;
+			err = leave_stuck_sites(&targets);
 		settle(&targets);
 	}
 	unregister_if_empty(ops);

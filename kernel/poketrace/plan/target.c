@@ -33,6 +33,7 @@ struct poketrace_target *poketrace_target_create(struct poketrace_client *client
 	if (!target)
 		return NULL;
 	target->client = client;
+	target->ops = client->callee.ops;
 	target->ip = ip;
 	hash_add_rcu(targets, &target->node, ip);
 	client->nr_targets++;

@@ -15,8 +15,10 @@
  * @link: in the change at hand
  * @rcu: once it is removed
  * @client: its owner
+ * @ops: the owner's, for readers without ftrace_lock
  * @ip: the site
- * @wanted: what the change at hand is to make of @in_force; zero takes the site away
+ * @wanted: what the change at hand is to make of @in_force; zero takes the site away. It stays
+ *	zero after a removal that another patcher holds up.
  * @in_force: where the site's calls go, or zero
  */
 struct poketrace_target {
@@ -26,6 +28,7 @@ struct poketrace_target {
 		struct rcu_head rcu;
 	};
 	struct poketrace_client *client;
+	struct ftrace_ops *ops;
 	unsigned long ip;
 	unsigned long wanted;
 	unsigned long in_force;

@@ -18,7 +18,7 @@ static const u8 harmless[] = { 0x00, 0x00, 0x6b, 0x61 };
 static u8 saved[sizeof(harmless)];
 static size_t nr_saved;
 
-/* The site is in a module, and nothing runs it meanwhile. */
+/* Nothing runs the site meanwhile. */
 static int overwrite(const char *text, const u8 *bytes, size_t nr)
 {
 	u8 old[sizeof(saved)];
@@ -26,9 +26,10 @@ static int overwrite(const char *text, const u8 *bytes, size_t nr)
 	unsigned long ip;
 	void *alias;
 
-	if (kstrtoul(text, 16, &ip) || !is_vmalloc_or_module_addr((void *)ip))
+	if (kstrtoul(text, 16, &ip))
 		return -EINVAL;
-	page = vmalloc_to_page((void *)ip);
+	page = is_vmalloc_or_module_addr((void *)ip) ? vmalloc_to_page((void *)ip) :
+						       virt_to_page((void *)ip);
 	alias = vmap(&page, 1, VM_MAP, PAGE_KERNEL);
 	if (!alias)
 		return -ENOMEM;
