@@ -113,9 +113,9 @@ struct poketrace_poke {
 void poketrace_arch_prepare_site(unsigned long ip, struct module *mod);
 
 /*
- * Sites, under ftrace_lock. A @target of zero encodes the NOP, and a direct one may have
- * the mark of ftrace_jmp_set(). The dispatcher's address is zero for a site that cannot
- * reach it.
+ * Sites, under ftrace_lock. A @target of zero encodes the NOP. A direct one is encoded with
+ * POKETRACE_ARCH_DIRECT_MARK, and may have the mark of ftrace_jmp_set(). The dispatcher's
+ * address is zero for a site that cannot reach it.
  */
 void poketrace_arch_encode_site(struct poketrace_poke *poke, unsigned long target);
 bool poketrace_arch_holds(const struct poketrace_poke *poke);

@@ -21,6 +21,8 @@ enum { OPCODE_BC = 16, OPCODE_B = 18, ABSOLUTE = 2, LINK = 1 };
 /* Before an out-of-line stub's code lie the address after its site, and its target. */
 enum { STUB_RESUME = -16, STUB_TARGET = -8 };
 
+/* Set in a stub's target if that is a direct call's. */
+#define DIRECT_MARK 1
 #define LONGEST_VENEER 16
 
 static uint32_t instruction(const struct code *code)
@@ -49,7 +51,7 @@ static uint64_t target(const struct code *code)
 	uint32_t word = instruction(code);
 
 	if (is_pointer(code))
-		return get64(code->bytes);
+		return get64(code->bytes) & ~DIRECT_MARK;
 	if (word & ABSOLUTE)
 		return 0;
 	if (word >> 26 == OPCODE_B)
@@ -126,7 +128,7 @@ static uint64_t destination(const struct kernel *kernel, uint64_t addr)
 		return first == BLR ? 0 : addr;
 	}
 	if (is_stub(kernel, addr))
-		return read_number(kernel, addr + STUB_TARGET, 8) ?: addr;
+		return read_number(kernel, addr + STUB_TARGET, 8) & ~DIRECT_MARK ?: addr;
 	return first >> 16 == LBZ_R11_R13 ? through_veneer(kernel, addr) : addr;
 }
 

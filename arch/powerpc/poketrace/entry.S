@@ -6,10 +6,10 @@
 #include "entry.h"
 #include "frame.h"
 
-/* Sets cr0.eq if this CPU is not to trace. */
+/* Sets cr0.eq if this CPU is to trace, cr0.lt if not, and cr0.gt after poketrace_pause(). */
 .macro test_flag
 	lbz	r11, PACA_FTRACE_ENABLED(r13)
-	cmpwi	r11, 0
+	cmpwi	r11, 1
 .endm
 
 #ifdef CONFIG_PPC_FTRACE_OUT_OF_LINE
@@ -20,15 +20,38 @@
 	mtctr	r12
 .endm
 
+/* Sets cr0.eq if the MMU is off. */
+.macro test_mmu
+	mfmsr	r12
+	andi.	r12, r12, MSR_DR
+.endm
+
+/* For a CPU that is not to trace: goes on only to a target with POKETRACE_ARCH_DIRECT_MARK. */
+.macro enter_if_direct
+	load_stub_target
+	andi.	r11, r12, 1
+	beqlr
+	bctr
+.endm
+
 /* Each module gets a copy. A module never runs with the MMU off. */
 	.balign	VENEER_BYTES
 	.globl	poketrace_module_veneer
 poketrace_module_veneer:
 	test_flag
-	beqlr
+	bne	1f
 	load_stub_target
 	bctr
-	.balign	VENEER_BYTES
+1:	bgtlr
+	enter_if_direct
+	.org	poketrace_module_veneer + VENEER_BYTES
+
+poketrace_flag_is_not_set:
+	bgtlr
+	test_mmu
+	beqlr
+	enter_if_direct
+_ASM_NOKPROBE_SYMBOL(poketrace_flag_is_not_set)
 
 #else
 
@@ -55,13 +78,12 @@ _GLOBAL(ftrace_caller)
 ftrace_regs_caller:
 	test_flag
 #ifdef CONFIG_PPC_FTRACE_OUT_OF_LINE
-	beqlr
-	mfmsr	r12
-	andi.	r12, r12, MSR_DR
+	bne	poketrace_flag_is_not_set
+	test_mmu
 	load_stub_target
 	bnectr
 #else
-	beq	poketrace_resume_function
+	bne	poketrace_resume_function
 #endif
 	/* Falls through. */
 

@@ -128,7 +128,8 @@ static void show_trampoline(struct seq_file *m, const struct listing *listing,
 		addr = chain->route.trampoline->image.start;
 		break;
 	case POKETRACE_ROUTE_DIRECT:
-		addr = ftrace_jmp_get(poketrace_site_target(listing->text, listing->site));
+		addr = poketrace_site_ip(listing->text, listing->site);
+		addr = ftrace_jmp_get(poketrace_patched_target(chain, addr));
 		break;
 	case POKETRACE_ROUTE_DISPATCHER:
 		seq_puts(m, "\tdispatcher");

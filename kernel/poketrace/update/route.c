@@ -45,7 +45,8 @@ unsigned long poketrace_site_target(struct poketrace_text *text, struct poketrac
 		return poketrace_arch_dispatcher(poketrace_site_ip(text, site), text->mod);
 	case POKETRACE_ROUTE_DIRECT:
 		return poketrace_patched_target(poketrace_site_chain(site),
-						poketrace_site_ip(text, site));
+						poketrace_site_ip(text, site)) |
+		       POKETRACE_ARCH_DIRECT_MARK;
 	default:
 		return 0;
 	}
@@ -281,7 +282,8 @@ int poketrace_route(struct poketrace_text *text, struct poketrace_site *site,
 
 	target = is_direct_alone(chain) ? poketrace_wanted_target(chain->members[0], ip) : 0;
 	if (target && poketrace_arch_reaches(ip, target)) {
-		move(text, site, 1, chain, POKETRACE_ROUTE_DIRECT, target);
+		move(text, site, 1, chain, POKETRACE_ROUTE_DIRECT,
+		     target | POKETRACE_ARCH_DIRECT_MARK);
 		return 0;
 	}
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Direct calls on pt_target_a() and pt_target_b(), driven through "command". */
+/* Direct calls on pt_target_a() and pt_target_b(), or on int_sqrt(), driven by "command". */
 #include <linux/version.h>
 
 #include "pt_target.h"
@@ -61,6 +61,8 @@ static int run_command(const char *text, const struct kernel_param *param)
 		return attach(&direct, "pt_target_a");
 	if (sysfs_streq(text, "multi"))
 		return attach(&direct, "pt_target_[ab]");
+	if (sysfs_streq(text, "vmlinux"))
+		return attach(&direct, "int_sqrt");
 	if (sysfs_streq(text, "sharing")) {
 		direct.ops_func = adapt;
 		return attach(&direct, "pt_target_[ab]");

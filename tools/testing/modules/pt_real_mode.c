@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Calls int_sqrt() with the MMU off for each write of a number to "call". powerpc only. */
+/*
+ * powerpc only. A number written to "call" goes to int_sqrt() with the MMU off. One written to
+ * "untraced" goes to that and to pt_target_a() while paca->ftrace_enabled is clear.
+ */
 #include <linux/cacheflush.h>
 #include <linux/math.h>
 #include <linux/slab.h>
@@ -58,6 +61,23 @@ static int call_unmapped(const char *text, const struct kernel_param *param)
 	return 0;
 }
 pt_command(call, call_unmapped);
+
+static int call_untraced(const char *text, const struct kernel_param *param)
+{
+	unsigned long (*root)(unsigned long value) = int_sqrt;
+	unsigned long argument;
+
+	if (kstrtoul(text, 10, &argument))
+		return -EINVAL;
+	/* Or the compiler could move the call, which it knows to have no effects. */
+	OPTIMIZER_HIDE_VAR(root);
+	guard(irqsave)();
+	this_cpu_disable_ftrace();
+	result = pt_target_a(root(argument));
+	this_cpu_enable_ftrace();
+	return 0;
+}
+pt_command(untraced, call_untraced);
 
 MODULE_DESCRIPTION("poketrace test: a call with the MMU off");
 MODULE_LICENSE("GPL");

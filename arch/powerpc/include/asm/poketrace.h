@@ -14,6 +14,9 @@ struct module;
 /* The two instructions that set up the TOC come first. */
 #define POKETRACE_ARCH_LOCAL_ENTRY	8
 
+/* In the target of a stub, for its veneer. A branch ignores this bit of an address. */
+#define POKETRACE_ARCH_DIRECT_MARK	1UL
+
 /* See count.c. */
 #define POKETRACE_ARCH_COUNTS_LATE	true
 
@@ -79,21 +82,27 @@ bool poketrace_stub_fits(const Elf_Shdr *sechdrs, const struct module *mod, cons
 
 /*
  * Trampolines live in vmalloc space, which the hash MMU maps on demand. Tracing
- * the fault that maps one would fault again, without end.
+ * the fault that maps one would fault again, without end. So would a direct call,
+ * which a stub makes even while the flag is clear. A value above 1 stops those too.
  */
-static inline u8 poketrace_pause(bool in_vmalloc_fault)
-{
-	u8 enabled = this_cpu_get_ftrace_enabled();
+#define POKETRACE_PAUSED	(IS_ENABLED(CONFIG_PPC_FTRACE_OUT_OF_LINE) ? 2 : 0)
 
-	if (IS_ENABLED(CONFIG_POKETRACE) && in_vmalloc_fault)
-		this_cpu_disable_ftrace();
-	return enabled;
+#ifdef CONFIG_POKETRACE
+/*
+ * The exception's assembly code has cleared @regs->result, which a fault has no use for. It has
+ * not marked interrupts as off yet, so get_paca() would complain with DEBUG_PREEMPT.
+ */
+static __always_inline void poketrace_pause(struct pt_regs *regs)
+{
+	regs->result = local_paca->ftrace_enabled + 1;
+	local_paca->ftrace_enabled = POKETRACE_PAUSED;
 }
 
-static inline void poketrace_resume(bool in_vmalloc_fault, u8 enabled)
+static __always_inline void poketrace_resume(struct pt_regs *regs)
 {
-	if (IS_ENABLED(CONFIG_POKETRACE) && in_vmalloc_fault)
-		this_cpu_set_ftrace_enabled(enabled);
+	if (regs->result)
+		local_paca->ftrace_enabled = regs->result - 1;
+	regs->result = 0;
 }
 
 #ifdef CONFIG_POKETRACE
@@ -120,6 +129,8 @@ static inline void poketrace_resume_calls(void *innermost)
 	}
 }
 #else
+static inline void poketrace_resume(struct pt_regs *regs) { }
+
 static inline void *poketrace_suspend_calls(void)
 {
 	return NULL;

@@ -10,6 +10,9 @@
 /* A function has one entry point. */
 #define POKETRACE_ARCH_LOCAL_ENTRY	0
 
+/* A site needs no help to tell a direct target from a trampoline. */
+#define POKETRACE_ARCH_DIRECT_MARK	0UL
+
 /* A trampoline counts each call itself. */
 #define POKETRACE_ARCH_COUNTS_LATE	false
 
