@@ -3,6 +3,7 @@
 # The engine must not trace itself.
 ccflags-remove-y += $(CC_FLAGS_FTRACE)
 ccflags-y += -I$(srctree)/kernel/trace -I$(srctree)/kernel
+ccflags-$(CONFIG_TRACING_BRANCHES) += -DDISABLE_BRANCH_PROFILING
 KCSAN_SANITIZE := n
 
 # Only a graft onto an older kernel has one.

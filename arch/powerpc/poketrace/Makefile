@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 ccflags-remove-y += $(CC_FLAGS_FTRACE)
+ccflags-$(CONFIG_TRACING_BRANCHES) += -DDISABLE_BRANCH_PROFILING
 KCSAN_SANITIZE := n
 # It writes through the temporary mapping of patch_instructions().
 KASAN_SANITIZE_patch.o := n

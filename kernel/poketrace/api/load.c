@@ -70,6 +70,9 @@ static struct poketrace_text *gather(const struct site_table *table, const void 
 		if (poketrace_arch_dispatcher(table->ips[i], table->mod))
 			text->sites[text->nr_sites++].offset = table->ips[i] - text->start;
 	}
+	if (text->nr_sites < last - first)
+		pr_warn("poketrace: out of reach: %u functions of %s cannot be traced\n",
+			last - first - text->nr_sites, module_name(table->mod));
 	return text;
 }
 

@@ -96,14 +96,18 @@ static void perf_function_call(unsigned long ip, unsigned long parent_ip,
 			       struct ftrace_ops *ops, struct ftrace_regs *fregs)
 {
 	struct function_event *function = ops->private;
-	int recursion = ftrace_test_recursion_trylock(ip, parent_ip);
 	struct hlist_head *events;
+	int recursion;
 
+	/* First, since FTRACE_VALIDATE_RCU_IS_WATCHING has the recursion test warn otherwise. */
+	if (!rcu_is_watching())
+		return;
+	recursion = ftrace_test_recursion_trylock(ip, parent_ip);
 	if (recursion < 0)
 		return;
 	events = this_cpu_ptr(function->scheduled);
 	/* Until it is attached, the calls are those of the patching itself. */
-	if (!hlist_empty(events) && READ_ONCE(function->attached) && rcu_is_watching())
+	if (!hlist_empty(events) && READ_ONCE(function->attached))
 		submit(ip, parent_ip, events);
 	ftrace_test_recursion_unlock(recursion);
 }
