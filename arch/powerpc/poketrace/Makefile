@@ -15,5 +15,6 @@ obj-y += stub.o
 else
 obj-y += site.o veneer.o
 endif
+obj-$(CONFIG_PERF_EVENTS) += callchain.o
 obj-$(CONFIG_MODULES) += module.o
 obj-$(CONFIG_POKETRACE_FLIGHT) += recorder.o

@@ -3,6 +3,7 @@
  * The start of a flight recorder's own trampoline. It builds no frame, and parks the
  * registers that it borrows below the stack pointer. Brackets are for a graph.
  *
+ *	<save the parent in the caller's frame>
  *	<clear MSR[EE]>
  *	<r10 = this CPU's ring>
  *	<r9 = generated_mask>;  beq 1f
@@ -23,6 +24,7 @@
 #include <asm/text-patching.h>
 
 #include "entry.h"
+#include "frame.h"
 #include "recorder.h"
 
 #define LITERAL(field)	(literals + offsetof(struct recorder_literals, field))
@@ -71,6 +73,8 @@ static int parked_at(int reg)
 /* Leaves the MSR in r11, where a trampoline's own veneer has put it already. */
 static void begin(struct emitter *e, const struct poketrace_recorder *recorder)
 {
+	/* An interrupt that has to wait for the end of the record may take a stack trace there. */
+	store(e, _R0, LR_SLOT);
 	for (int reg = first_borrowed(recorder); reg <= _R10; reg++)
 		store(e, reg, parked_at(reg));
 	if (FROM_STUB)

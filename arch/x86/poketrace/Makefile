@@ -7,4 +7,5 @@ KCSAN_SANITIZE := n
 -include $(srctree)/kernel/poketrace/compat/*/build.mk
 
 obj-y += site.o gather.o generate.o unwind.o entry.o
+obj-$(CONFIG_FUNCTION_GRAPH_TRACER) += return.o
 obj-$(CONFIG_POKETRACE_FLIGHT) += recorder.o

@@ -71,7 +71,7 @@ static inline void emit_op(struct emitter *e, u16 opcode, enum mode mode, int re
 	emit_sized_op(e, REX_W, opcode, mode, reg, rm);
 }
 
-/* For these three, @base cannot be %rsp or %r12. */
+/* For these four, @base cannot be %rsp or %r12. */
 static inline void emit_memory_op(struct emitter *e, u16 opcode, int reg, enum reg base, u32 offset)
 {
 	emit_op(e, opcode, MODE_DISP32, reg, base);
@@ -90,6 +90,12 @@ static inline void emit_memory_imm32(struct emitter *e, enum arithmetic which, e
 {
 	emit_memory_op32(e, 0x81, which, base, offset);
 	emit32(e, value);
+}
+
+static inline void emit_clear(struct emitter *e, enum reg base, u32 offset)
+{
+	emit_memory_op(e, 0xc7, 0, base, offset);
+	emit32(e, 0);
 }
 
 /* lea (base,index,scale), to. @base cannot be %rbp or %r13. */

@@ -38,11 +38,17 @@
 	\do r15, R15
 .endm
 
+/* From here on, @depth bytes lie below the resume address. unwind.c says what signal is for. */
+.macro stack_depth depth
+	UNWIND_HINT type=UNWIND_HINT_TYPE_CALL sp_reg=ORC_REG_SP sp_offset=\depth+8 signal=1
+.endm
+
 /*
  * What the compiler calls, and what a site on the dispatcher calls again. It is
  * a trampoline with every feature, whose one callback is poketrace_dispatch().
  */
-SYM_FUNC_START(__fentry__)
+SYM_CODE_START(__fentry__)
+	stack_depth 0
 	ANNOTATE_NOENDBR
 	CALL_DEPTH_ACCOUNT
 	cmpb	$0, poketrace_dispatcher_ready(%rip)
@@ -93,6 +99,7 @@ SYM_FUNC_START(__fentry__)
 	btsq	$63, %r11
 	jc	.Lcall
 	movq	%r11, (%rsp)
+	stack_depth 8
 	RET
 .Lcall:
 #endif
@@ -101,8 +108,6 @@ SYM_FUNC_START(__fentry__)
 	int3
 .Lenter:
 	movq	%r11, (%rsp)
-	UNWIND_HINT_FUNC
 	RET
-SYM_FUNC_END(__fentry__)
-STACK_FRAME_NON_STANDARD_FP(__fentry__)
+SYM_CODE_END(__fentry__)
 EXPORT_SYMBOL(__fentry__)

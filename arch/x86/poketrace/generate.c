@@ -171,8 +171,10 @@ static void enter_by_jump(struct emitter *e)
 	emit_set_bit(e, R11, BITS_PER_LONG - 1);
 	is_called = emit_jump_if(e, JC_SHORT);
 	emit_store(e, R11, 0);
+	stack_depth(e, 8);
 	emit_return(e);
 	emit_landing(e, is_called);
+	stack_depth(e, 0);
 }
 
 /*

@@ -87,6 +87,7 @@ static void push_frame(struct emitter *e, const struct poketrace_recorder *recor
 	emit_lea_indexed(e, R10, R10, DX, sizeof(long));
 	emit_movabs(e, DX, recorder->mark);
 	emit_memory_op(e, OP_STORE, DX, R10, FRAME(mark));
+	emit_clear(e, R10, FRAME(common.retp));
 	emit_memory_imm32(e, ARITHMETIC_ADD, AX, TASK(curr_ret_stack), POKETRACE_FRAME_WORDS);
 	emit_memory_op(e, OP_STORE, DX, R10, FRAME(mark));
 

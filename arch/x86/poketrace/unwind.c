@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ORC entries for generated code. */
+/* What the ORC unwinder needs to get through generated code, and through hooked returns. */
+#include <asm/unwind.h>
+
 #include "unwind.h"
 
 /* From @offset on, @depth bytes lie below the return address. Offset zero starts afresh. */
@@ -16,11 +18,16 @@ void poketrace_unwind_from(struct poketrace_image *image, unsigned int offset, u
 		.sp_reg = ORC_REG_SP,
 		.sp_offset = depth + sizeof(long),
 		.bp_reg = ORC_REG_UNDEFINED,
+		/*
+		 * A redirected call resumes at the start of a function. Without this, the unwinder
+		 * would look up the byte before that, as it does for a return address.
+		 */
+		.signal = true,
 	};
 	arch->nr_ranges = i + 1;
 }
 
-/* The unwinder keeps preemption off for as long as it uses the entry. */
+/* The unwinder is an RCU reader for as long as it uses the entry. */
 struct orc_entry *poketrace_orc_find(unsigned long ip)
 {
 	struct poketrace_image *image = poketrace_image_at(ip);
@@ -32,3 +39,28 @@ struct orc_entry *poketrace_orc_find(unsigned long ip)
 		;
 	return &image->arch.ranges[i].orc;
 }
+
+#if defined(CONFIG_UNWINDER_ORC) && defined(CONFIG_FUNCTION_GRAPH_TRACER)
+/*
+ * Takes @state from the start of return_to_handler to the real caller. No ORC entry could: the
+ * return address is not on the stack then. Returns false if ORC is to take this step.
+ */
+bool poketrace_unwind_return(struct unwind_state *state)
+{
+	unsigned long *slot = (unsigned long *)state->sp - 1;
+	unsigned long ip;
+
+	if (state->ip != (unsigned long)return_to_handler ||
+	    (state->regs && user_mode(state->regs)))
+		return false;
+	ip = unwind_recover_ret_addr(state, state->ip, slot);
+	/* Without a caller, have ORC look up this very instruction, which is marked as unknown. */
+	state->signal = ip == state->ip;
+	if (state->signal)
+		return false;
+	state->ip = ip;
+	state->regs = NULL;
+	state->prev_regs = NULL;
+	return true;
+}
+#endif

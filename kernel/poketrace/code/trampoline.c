@@ -46,7 +46,7 @@ static const struct latch_tree_ops by_address_ops = {
 	.comp = compare_address,
 };
 
-/* The result is good for as long as preemption stays off. */
+/* The result is good for as long as preemption stays off, or the caller is an RCU reader. */
 struct poketrace_image *poketrace_image_at(unsigned long addr)
 {
 	struct latch_tree_node *node = latch_tree_find((void *)addr, &by_address, &by_address_ops);
@@ -209,7 +209,8 @@ bool poketrace_count_calls(const struct poketrace_client *client, unsigned long 
 
 static void release_descriptor(struct poketrace_deferred_free *deferred)
 {
-	kfree(container_of(deferred, struct poketrace_trampoline, deferred_free));
+	/* On Linux 7.3 the ORC unwinder can be preempted in a lookup, as an RCU reader. */
+	kfree_rcu(container_of(deferred, struct poketrace_trampoline, deferred_free), rcu);
 }
 
 static void free_code(struct poketrace_trampoline *trampoline)

@@ -15,6 +15,7 @@
  * @by_address: for unwinders, until the code is freed
  * @journal: for recordings that start late
  * @deferred_free: once it is retired
+ * @rcu: after that
  * @index: in poketrace_trampolines, until it is retired
  * @nr_sites: the sites that call it
  * @set_aside_sites: those of them that are set aside, and so may call it for ever
@@ -26,7 +27,10 @@ struct poketrace_trampoline {
 	struct poketrace_image image;
 	struct latch_tree_node by_address;
 	struct poketrace_journal_entry journal;
-	struct poketrace_deferred_free deferred_free;
+	union {
+		struct poketrace_deferred_free deferred_free;
+		struct rcu_head rcu;
+	};
 	unsigned int index;
 	unsigned int nr_sites;
 	unsigned int set_aside_sites;

@@ -71,9 +71,11 @@ static __always_inline struct poketrace_frame *push_frame(unsigned long mark)
 
 	/*
 	 * An unwinder in an NMI starts from the top word, so that comes before the frame counts.
-	 * Until then, a traced call in an NMI can overwrite it.
+	 * Until then, a traced call in an NMI can overwrite it. The unwinder then looks for a
+	 * frame by its retp, and must not find the one that an earlier call has left here.
 	 */
 	WRITE_ONCE(frame->mark, mark);
+	WRITE_ONCE(frame->common.retp, NULL);
 	WRITE_ONCE(current->curr_ret_stack, current->curr_ret_stack + POKETRACE_FRAME_WORDS);
 	barrier();
 	WRITE_ONCE(frame->mark, mark);
@@ -101,8 +103,10 @@ static __always_inline void enter(struct poketrace_recorder *recorder, unsigned 
 	frame = push_frame(recorder->mark);
 	frame->common.ret = *parent;
 	frame->common.func = ip + MCOUNT_INSN_SIZE;
-	frame->common.retp = (unsigned long *)ftrace_regs_get_stack_pointer(fregs);
 	frame->entered = get_cycles();
+	/* With its retp the frame can be found, so the return address has to be there. */
+	barrier();
+	frame->common.retp = (unsigned long *)ftrace_regs_get_stack_pointer(fregs);
 	/* An unwinder that finds the handler's address needs the frame. */
 	barrier();
 	*parent = (unsigned long)return_to_handler;
@@ -164,7 +168,8 @@ unsigned long poketrace_flight_pop(struct task_struct *task, unsigned long *top)
 	if (likely(READ_ONCE(recorder->mark) == mark))
 		leave(recorder, task, frame);
 	parent = frame->common.ret;
-	/* From here on, a traced call in an NMI overwrites the frame. */
+	poketrace_arch_unhook_return(frame->common.retp, parent);
+	/* From here on unwinders miss the frame, and a traced call in an NMI overwrites it. */
 	barrier();
 	task->curr_ret_stack -= POKETRACE_FRAME_WORDS;
 	raw_local_irq_restore(flags);

@@ -5,11 +5,8 @@
  */
 #include <linux/delay.h>
 #include <linux/kthread.h>
-#include <linux/nmi.h>
-#ifdef CONFIG_HAVE_ACPI_APEI_NMI
-#include <asm/apic.h>
-#endif
 
+#include "nmi.h"
 #include "pt_target.h"
 #include "timer.h"
 
@@ -34,6 +31,7 @@ SOURCE(1)
 SOURCE(2)
 SOURCE(3)
 SOURCE(irq)
+SOURCE(nmi)
 
 /* Of the last storm. */
 static atomic_t calls;
@@ -42,31 +40,17 @@ module_param_named(calls, calls.counter, int, 0444);
 static atomic_t ticks_left;
 static struct hrtimer timers[2];
 
-/* With this, <linux/nmi.h> declares the NMI handlers of x86. */
-#ifdef CONFIG_HAVE_ACPI_APEI_NMI
-SOURCE(nmi)
-
-static int on_nmi(unsigned int type, struct pt_regs *regs)
+static void pt_on_nmi(struct pt_regs *regs)
 {
 	atomic_add(pt_from_nmi(), &calls);
-	return NMI_HANDLED;
 }
-
-#define start_nmis()	register_nmi_handler(NMI_LOCAL, on_nmi, 0, "pt_flight")
-#define send_nmi(cpu)	__apic_send_IPI_mask(cpumask_of(cpu), NMI_VECTOR)
-#define stop_nmis()	unregister_nmi_handler(NMI_LOCAL, "pt_flight")
-#else
-static int start_nmis(void) { return 0; }
-static void send_nmi(int cpu) { }
-static void stop_nmis(void) { }
-#endif
 
 static enum hrtimer_restart tick(struct hrtimer *timer)
 {
 	int left = atomic_dec_return(&ticks_left);
 
 	atomic_add(pt_from_irq(), &calls);
-	send_nmi(!smp_processor_id());
+	pt_send_nmi(!smp_processor_id());
 	/* An uneven period, so that it does not keep step with the tasks' loop. */
 	hrtimer_forward_now(timer, 40 * NSEC_PER_USEC + left * 7 % 997);
 	return left > 0 ? HRTIMER_RESTART : HRTIMER_NORESTART;
@@ -99,7 +83,7 @@ static int keep_calling(void *data)
 static int storm(const char *text, const struct kernel_param *param)
 {
 	struct task_struct *tasks[NR_TASKS];
-	int ticks, err = kstrtoint(text, 10, &ticks) ?: start_nmis();
+	int ticks, err = kstrtoint(text, 10, &ticks) ?: pt_start_nmis();
 
 	if (err)
 		return err;
@@ -122,7 +106,7 @@ static int storm(const char *text, const struct kernel_param *param)
 	}
 	/* The last NMI may be on its way. */
 	msleep(20);
-	stop_nmis();
+	pt_stop_nmis();
 	return err;
 }
 pt_command(storm, storm);

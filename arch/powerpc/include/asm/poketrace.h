@@ -10,6 +10,7 @@
 #include <asm/reg.h>
 
 struct module;
+struct perf_callchain_entry_ctx;
 
 /* The two instructions that set up the TOC come first. */
 #define POKETRACE_ARCH_LOCAL_ENTRY	8
@@ -59,6 +60,16 @@ static __always_inline unsigned long *poketrace_arch_parent_slot(struct pt_regs 
 	return &regs->link;
 }
 
+/*
+ * Puts a hooked function's real return address into its caller's frame @retp, before the call
+ * leaves the ret_stack. Otherwise an unwinder would find return_to_handler there, and nothing
+ * to look it up in.
+ */
+static __always_inline void poketrace_arch_unhook_return(unsigned long *retp, unsigned long addr)
+{
+	WRITE_ONCE(retp[STACK_FRAME_LR_SAVE], addr);
+}
+
 /* As in PowerNV's idle code, which calls traceable functions. */
 static __always_inline bool poketrace_arch_mmu_is_off(void)
 {
@@ -73,6 +84,8 @@ static __always_inline bool poketrace_arch_can_read(const void *addr)
 
 /* For the hooks in code patching, the module loader, the unwinder and the hash MMU. */
 void poketrace_redirect_return(void);
+unsigned long poketrace_callchain_link(struct perf_callchain_entry_ctx *entry,
+				       struct pt_regs *regs);
 extern u32 poketrace_batch[];
 int poketrace_write_batch(u32 *alias);
 void poketrace_reserve_veneers(const Elf_Ehdr *hdr, Elf_Shdr *sechdrs,
@@ -105,7 +118,6 @@ static __always_inline void poketrace_resume(struct pt_regs *regs)
 	regs->result = 0;
 }
 
-#ifdef CONFIG_POKETRACE
 void poketrace_count_entries(void *innermost);
 void poketrace_count_exits(void *innermost);
 

@@ -51,6 +51,15 @@ static __always_inline unsigned long *poketrace_arch_parent_slot(struct pt_regs 
 	return (unsigned long *)regs->sp;
 }
 
+/*
+ * Puts a hooked function's real return address back on the stack, before its frame leaves the
+ * ret_stack. Otherwise an unwinder would find return_to_handler, and nothing to look it up in.
+ */
+static __always_inline void poketrace_arch_unhook_return(unsigned long *retp, unsigned long addr)
+{
+	WRITE_ONCE(*retp, addr);
+}
+
 /* Traced code always runs with paging on. */
 static __always_inline bool poketrace_arch_mmu_is_off(void)
 {
