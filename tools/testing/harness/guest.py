@@ -35,11 +35,6 @@ STALL = re.compile(r"rcu: INFO|INFO: task|soft lockup")
 WARNING = re.compile(r"WARNING:(?! nvram)|\bBUG[: ]|suspicious RCU|ftrace failed|FAILED!|"
                      r"kmemleak: \d+ new")
 KERNEL_COMPLAINT = re.compile("|".join(kind.pattern for kind in (CRASH, STALL, WARNING)))
-# Linux's own faults, which no test can avoid. Documentation/testing.rst explains them.
-NOT_THE_ENGINES = re.compile(
-    r".*WARNING: stack going in the wrong direction\? at return_to_handler\+|"
-    r".*WARNING: .* at lockdep_hardirqs_on_prepare\+(?:.*\n(?!.*end trace))+?"
-    r".* irqentry_exit\+.*\n.*\n.* __replay_soft_interrupts\+")
 
 
 @dataclass(frozen=True)
@@ -119,8 +114,7 @@ class Outcome:
         """Where in the console the kernel first complains."""
         lines = re.finditer(rf"^.*(?:{KERNEL_COMPLAINT.pattern}).*$", self.console, re.M)
         return next((line.start() for line in lines
-                     if not NOT_THE_ENGINES.match(self.console, line.start()) and
-                     not (self.job.provokes and re.search(self.job.provokes, line[0]))), None)
+                     if not (self.job.provokes and re.search(self.job.provokes, line[0]))), None)
 
     @property
     def crashed(self) -> bool:
