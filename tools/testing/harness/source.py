@@ -121,7 +121,8 @@ def fixes_for_tests(linux: str) -> dict[str, str]:
 
     They go in and out as hooks do, so each edit has to name poketrace.
     """
-    paths = sorted((TESTING / "patches" / linux).glob("*.patch"))
+    paths = [path for folder in ("common", linux)
+             for path in sorted((TESTING / "patches" / folder).glob("*.patch"))]
     return {path.name: path.read_text() for path in paths}
 
 
