@@ -57,8 +57,8 @@ def groups_for(command: str, options: Options) -> list[str]:
         return options.boot_needs([options.one_kernel().arch])
     boot, build = options.boot_needs(options.arches), options.build_needs(options.arches)
     test = boot + ["lint", "fuzz", "git", "test", "tool"] * tests_project(options)
-    return {"test": test, "test-full": test, "setup": test, "stress": boot, "mutants": boot,
-            "bench": boot, "lint": [*build, "lint"], "distro": [*build, "clang"],
+    return {"test": test, "test-full": test, "setup": [*test, "llvm"], "stress": boot,
+            "mutants": boot, "bench": boot, "lint": [*build, "lint"], "distro": [*build, "clang"],
             "fuzz": ["fuzz", "tool"], "patch": ["git", "graft"], "dist": ["python"]}[command]
 
 

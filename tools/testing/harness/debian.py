@@ -1,13 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
 """Private roots in the cache, made of Debian's packages."""
 
+import lzma
 import re
 import shutil
 from collections.abc import Callable
 from pathlib import Path
 
+from .arch import ARCHES
 from .cache import CACHE, fingerprint, locked, whole_folder
 from .steps import capture, step
+
+CONFIGS = {"x86": "config.amd64_none_amd64.xz", "powerpc": "config.ppc64el_none_powerpc64le*.xz"}
 
 
 def host_mirror(label: str = "Debian") -> list[str]:
@@ -51,3 +55,10 @@ def private_root(name: str, suite: str, arch: str, packages: str,
                 if furnish:
                     furnish(draft, root)
     return root
+
+
+def debian_config(arch: str) -> str:
+    """Debian 12's, of 6.12. Kconfig carries it over to a later kernel."""
+    root = private_root(f"{arch}-config", "bookworm", ARCHES[arch].debian, "linux-config-6.12")
+    path = max((root / "usr/src/linux-config-6.12").glob(CONFIGS[arch]))
+    return lzma.decompress(path.read_bytes()).decode()

@@ -28,6 +28,8 @@ COMMAND_LINE = ("root=/dev/root rootfstype=9p rootflags=trans=virtio,cache=loose
                 "init=/init loglevel=5 panic=-1 oops=panic printk.devkmsg=on")
 # Linux's XIVE code takes a lock on a CPU that has gone offline, and RCU checking objects.
 WORKAROUNDS = {("powerpc", "debug"): "xive=off"}
+# A kernel with NO_HZ_FULL stops no tick unless it is told on which CPUs.
+TICKLESS = "nohz_full=1"
 # What the kernel says when it is not well, the worst first.
 CRASH = re.compile(r"Oops|Kernel panic|general protection|Unable to handle|Unrecoverable")
 STALL = re.compile(r"rcu: INFO|INFO: task|soft lockup")
@@ -76,9 +78,11 @@ class Machine:
                       f"security_model=none,readonly={mode},multidevs=remap",
                       "-device", f"virtio-9p-pci,fsdev=fs{number},mount_tag={tag}{bus}"]
         workaround = WORKAROUNDS.get((arch, kernel.variant), "")
+        tickless = TICKLESS * (kernel.variant == "rt" and self.cpus > 1)
         image = self.payload.stripped() if self.board else self.payload.image
         return [*words, *self.devices, "-kernel", str(image),
-                "-append", f"{COMMAND_LINE} {ARCHES[arch].console} {workaround} {self.boot}"]
+                "-append",
+                f"{COMMAND_LINE} {ARCHES[arch].console} {workaround} {tickless} {self.boot}"]
 
 
 @contextmanager

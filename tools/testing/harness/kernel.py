@@ -14,15 +14,21 @@ from .arch import ARCHES
 from .cache import CACHE, TESTING, fingerprint, locked, say, whole_folder
 from .compiler import Compiler, compiler, new_pahole
 from .config import UserConfig, Values
+from .debian import debian_config
 from .rootfs import SOURCE_IN_GUEST
 from .source import DEFAULT_LINUX, Source, debian_source
-from .steps import JOBS, StepError, output, step
+from .steps import JOBS, StepError, install, output, step
 
 ENGINES = ("poketrace", "stock")
-VARIANTS = ("base", "debug", "lockdep", "plain", "bare", "selftest", "softmask", "othergcc")
+VARIANTS = ("base", "debug", "lockdep", "plain", "bare", "selftest", "softmask", "othergcc",
+            "rt", "clang", "debian")
+# The variants that add to another one's fragment.
+EXTENDS = {"rt": "lockdep"}
 # These differ from the base in so little that they start from a copy of its build.
 NEAR_BASE = ("base", "selftest")
 LISTED_OPTIONS = 20
+# The version in the names of the programs that build the clang variant.
+LLVM = 19
 
 
 @dataclass(frozen=True)
@@ -66,15 +72,17 @@ class Kernel:
 
     @property
     def is_whole_config(self) -> bool:
-        return bool(self.user and self.user.is_whole)
+        return self.variant == "debian" or bool(self.user and self.user.is_whole)
 
     def make(self, *args: str) -> list[str]:
         newer = [] if self.linux == DEFAULT_LINUX else [
             f"PAHOLE={new_pahole()}",
             *[f"OBJDUMP=sh {self.folder}/objdump {self.tools.cross}objdump"] *
             (self.arch == "powerpc")]
+        cc = ([f"LLVM=-{LLVM}", "HOSTCC=gcc"] if self.variant == "clang" else
+              [f"CC={self.tools.cc}"])
         return ["make", "-C", str(self.source.folder), f"O={self.folder}", f"ARCH={self.arch}",
-                f"CROSS_COMPILE={self.tools.cross}", f"CC={self.tools.cc}", f"-j{JOBS}", *newer,
+                f"CROSS_COMPILE={self.tools.cross}", *cc, f"-j{JOBS}", *newer,
                 f"KCFLAGS=-fdebug-prefix-map={self.source.folder}={SOURCE_IN_GUEST}", *args]
 
     def fragments(self, *names: str) -> Values:
@@ -89,9 +97,14 @@ class Kernel:
 
     def wishes(self) -> Values:
         own = self.user.values if self.user else {}
+        variant = EXTENDS.get(self.variant, self.variant), self.variant
+        if self.variant == "debian":
+            debian = config.parse(debian_config(self.arch), "Debian's config")
+            built_in = {name: "n" if value == "m" else value for name, value in debian.items()}
+            return config.merge(built_in, self.fragments(*variant), own, self.needs())
         if self.is_whole_config:
-            return config.merge(own, self.fragments(self.variant), self.needs())
-        defaults = self.fragments("common", self.arch, "clients", self.variant, self.engine)
+            return config.merge(own, self.fragments(*variant), self.needs())
+        defaults = self.fragments("common", self.arch, "clients", *variant, self.engine)
         return config.merge(defaults, own, self.needs())
 
     @contextmanager
@@ -167,6 +180,8 @@ def configure(kernel: Kernel) -> None:
         added = config.unmet(needs, own if kernel.is_whole_config else needs | own)
         if added:
             say(f"added for the guest: {' '.join(config.lines(added))}")
+    if kernel.variant == "clang":
+        install("llvm")
     seed(kernel)
     kernel.folder.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(TESTING / "objdump", kernel.folder / "objdump")

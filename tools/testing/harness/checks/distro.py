@@ -1,30 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0
 """Compiles the engine and every hooked file with Debian's own configs, and with Clang."""
 
-import lzma
 import re
 from pathlib import Path
 
 import graft
 
-from ..arch import ARCHES
 from ..cache import fresh_folder
-from ..debian import private_root
+from ..debian import debian_config
 from ..kernel import Kernel
 from ..options import Options
 from ..source import DEFAULT_LINUX
 from ..steps import capture, step
 from .report import Report
-
-CONFIGS = {"x86": "config.amd64_none_amd64.xz", "powerpc": "config.ppc64el_none_powerpc64le*.xz"}
-
-
-def debian_config(kernel: Kernel) -> str:
-    """Debian 12's, of 6.12. Kconfig carries it over to a later kernel."""
-    arch = kernel.arch
-    root = private_root(f"{arch}-config", "bookworm", ARCHES[arch].debian, "linux-config-6.12")
-    path = max((root / "usr/src/linux-config-6.12").glob(CONFIGS[arch]))
-    return lzma.decompress(path.read_bytes()).decode()
 
 
 def hooked_objects(kernel: Kernel) -> list[str]:
@@ -41,7 +29,7 @@ def compile_cleanly(kernel: Kernel, compiler: str) -> tuple[bool, str]:
     # Debian 12's default Clang is too old for later kernels.
     clang = "clang" if kernel.linux == DEFAULT_LINUX else "clang-19"
     choice = [f"CC={clang}"] * (compiler == "clang")
-    config = debian_config(kernel) + "CONFIG_POKETRACE=y\n"
+    config = debian_config(arch) + "CONFIG_POKETRACE=y\n"
     own = ["kernel/poketrace/", f"arch/{arch}/poketrace/"]
     for folder in own:
         fresh_folder(kernel.folder / folder)

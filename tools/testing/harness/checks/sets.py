@@ -13,3 +13,15 @@ SHORT = (
     "bounds/burst clients/livepatch engine/all_functions engine/modules engine/one_ops "
     "engine/registers filters/commands filters/waiting manual/walkthrough perf/real_perf "
     "records/life trust/no_missed_call trust/preempted").split()
+
+# The configs that run the broad set, whatever the tests' headers say.
+BROAD_VARIANTS = ("rt", "clang", "debian")
+BROAD = (
+    "boot/function boot/graph bounds/burst clients/arguments clients/bpf clients/bpf_kprobe_multi "
+    "clients/bpf_patched clients/direct clients/direct_hash clients/direct_jump "
+    "clients/fprobe_graph clients/graph clients/livepatch clients/probes clients/reliable_stack "
+    "clients/tools clients/tracers engine/* filters/* flight/controls flight/lifetimes "
+    "flight/same_as_linux flight/sharing flight/storm perf/announcements perf/function_event "
+    "perf/real_perf records/life records/module_text records/other_patchers status/ops_file "
+    "status/probes trust/fallback trust/nmi trust/no_early_free trust/no_missed_call "
+    "trust/preempted trust/runner trust/sleeper trust/spinner trust/unload trust/unpatch").split()

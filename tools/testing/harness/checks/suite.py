@@ -14,6 +14,8 @@ A test is a shell script. Header lines of the form "# key: value" say where it r
     clock     "threads" runs each CPU on a host thread, likewise
     provokes  a pattern for the lines of an oops or a warning that the test causes on purpose
     seconds   its time limit, by the host's clock: 600, or 1800 on the far slower debug kernel
+
+sets.py says which tests run on the configs that no header has to name.
 """
 
 import re
@@ -39,9 +41,9 @@ from .report import Report, expect
 TESTS = TESTING / "tests"
 OTHER_VARIANTS = set(VARIANTS) - {"base"}
 ONLY_ARCH = {"lockdep": "x86", "plain": "x86", "bare": "x86", "softmask": "powerpc",
-             "othergcc": "powerpc"}
+             "othergcc": "powerpc", "rt": "x86", "clang": "x86", "debian": "x86"}
 OLDEST, NEWEST = graft.VERSIONS[0], graft.VERSIONS[-1]
-SLOW_VARIANTS = ("debug", "lockdep")
+SLOW_VARIANTS = ("debug", "lockdep", "rt")
 TESTS_PER_BOOT = 12
 
 
@@ -85,8 +87,12 @@ class Test:
         variants = self.header("variants", "base").split()
         if versions:
             variants += self.header("full").split()
+            variants += [variant for variant in sets.BROAD_VARIANTS
+                         if variant not in variants and self.is_in(sets.BROAD)]
         linuxes = options.versions(*versions) if versions else self.quick_versions(options, arch)
-        pairs = [(variant, linux) for variant in variants for linux in linuxes]
+        # These configs take long to build, so by default only the newest version has them.
+        pairs = [(variant, linux) for variant in variants for linux in
+                 (options.versions(*versions[-1:]) if variant in sets.BROAD_VARIANTS else linuxes)]
         return [options.kernel(arch, "poketrace", variant, linux) for variant, linux in pairs
                 if ONLY_ARCH.get(variant, arch) == arch and self.header("linux", linux) == linux]
 
@@ -159,7 +165,7 @@ def run_boots(boots: list[tuple[Machine, list[Job]]], report: Report, verbose: b
 
 def find(stress: bool) -> list[Test]:
     tests = [Test(path) for path in sorted(TESTS.glob("*/*.sh"))]
-    for pattern in sets.SHORT:
+    for pattern in sets.SHORT + sets.BROAD:
         expect(any(test.is_in([pattern]) for test in tests), f"sets.py: {pattern} is no test")
     return [test for test in tests if (test.path.parent.name == "stress") == stress]
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The tracers show a function's arguments, return value and return address.
 # linux: 7.3
+# needs: FUNCTION_TRACE_ARGS FUNCTION_GRAPH_RETVAL FUNCTION_GRAPH_RETADDR
 trap 'for option in func-args funcgraph-args funcgraph-retaddr funcgraph-retval; do
 	echo 0 >"$T/options/$option"; done' EXIT
 echo read_zero >"$T/set_ftrace_filter"

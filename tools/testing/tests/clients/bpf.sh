@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # libbpf's fentry, fexit and fmod_ret count exactly: alone, in a chain and on the dispatcher.
-# needs: DYNAMIC_FTRACE_WITH_DIRECT_CALLS
+# needs: DYNAMIC_FTRACE_WITH_DIRECT_CALLS DEBUG_INFO_BTF
 programs() {
 	is "fentry $1" "$(bpf_client count fentry read_zero 'reads 11')" 11
 	is "fexit around fentry $1" \

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # libbpf's kprobe.multi counts exactly.
+# needs: BPF_EVENTS
 sync=sys_sync
 [ "$ARCH" != x86_64 ] || sync=__x64_sys_sync
 

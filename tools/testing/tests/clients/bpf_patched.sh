@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # BPF programs and a live patch share a function, whichever comes first.
-# needs: DYNAMIC_FTRACE_WITH_DIRECT_CALLS
+# needs: DYNAMIC_FTRACE_WITH_DIRECT_CALLS DEBUG_INFO_BTF
 patch=/sys/kernel/livepatch/pt_livepatch
 patch_on="insmod /opt/modules/pt_livepatch.ko
 	until grep -qx 0 $patch/transition; do sleep 0.1; done"

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # The profiler, the stack tracer and the wakeup tracer.
+# needs: FUNCTION_PROFILER STACK_TRACER SCHED_TRACER
 # full: plain bare
 wakeup_has_functions() {
 	echo 0 >"$T/tracing_max_latency"
