@@ -202,15 +202,23 @@ def unhook(stage: Path, name: str, recorded: list[str], known: list[str]) -> boo
     def is_clean() -> bool:
         return b"poketrace" not in (stage / name).read_bytes().lower()
 
+    def take_out_known() -> bool:
+        # The longest first, since a short one may be a part of it. A short one may also be on top.
+        for text in sorted(known, key=len, reverse=True) * 2:
+            if not is_clean():
+                take_out(stage, name, text)
+        return is_clean()
+
     if is_clean():
         return True
+    hooked = (stage / name).read_bytes()
     # If all of these come out, what still names poketrace may be the user's own.
     as_recorded = all([take_out(stage, name, text) for text in reversed(recorded)])
-    # The longest first, since a short one may be a part of it. A short one may also be on top.
-    for text in sorted(known, key=len, reverse=True) * 2:
-        if not is_clean():
-            take_out(stage, name, text)
-    return is_clean() or (bool(recorded) and as_recorded)
+    if take_out_known() or (recorded and as_recorded):
+        return True
+    # git may have brought back an older edit, of which a recorded one is only a part.
+    (stage / name).write_bytes(hooked)
+    return take_out_known()
 
 
 def stage_hooks(tree: Path, old: dict[str, str], new: dict[str, str]) -> dict[str, bytes]:
