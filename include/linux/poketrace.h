@@ -49,6 +49,9 @@ extern void (*const poketrace_pid_func)(unsigned long ip, unsigned long parent_i
 void poketrace_pids_changed(void);
 void poketrace_init_tracefs(struct dentry *d_tracer);
 
+/* For BPF on 6.12 too: waits for each section that has preemption off, even in an idle task. */
+void poketrace_wait_for_readers(void);
+
 /* kernel/livepatch/patch.c */
 #ifdef CONFIG_POKETRACE
 void poketrace_begin_unpatching(void);

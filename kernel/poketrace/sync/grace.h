@@ -2,12 +2,14 @@
 #ifndef _POKETRACE_GRACE_H
 #define _POKETRACE_GRACE_H
 
+#include <linux/poketrace.h>
+
 /*
- * Both wait until every section with preemption off that had begun has ended, even where RCU
- * is not watching. The first is quick. The second leaves other CPUs alone where it can.
+ * Waits until every section with preemption off that had begun has ended, even where RCU is not
+ * watching. poketrace_wait_for_readers() takes longer over that, but where it can, it leaves
+ * the other CPUs alone.
  */
 void poketrace_make_all_cpus_schedule(void);
-void poketrace_wait_for_readers(void);
 
 /* Under ftrace_lock: before the first site is traced, and again once none is. */
 void poketrace_tracing_starts_or_ends(void);

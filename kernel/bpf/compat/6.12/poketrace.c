@@ -11,10 +11,10 @@
  * Images and programs share a queue. BPF replaces an image before it frees a program
  * that the image calls, so the program comes out with the image or later.
  */
+#include <linux/poketrace.h>
 #include <linux/rcupdate_trace.h>
 
 #include "bpf.h"
-#include "poketrace/sync/grace.h"
 
 #define MAX_HELD_IMAGES	1024
 
