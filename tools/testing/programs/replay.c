@@ -2,8 +2,10 @@
 /*
  * replay [-w N] COMMAND...: copies kernel text, records while COMMAND runs, applies
  * the records in time order, and compares the copy with memory.
- * -w withholds the Nth record, which must make the check fail.
+ * -w withholds the Nth record outside vmlinux, which must make the check fail. Those inside
+ * do not count, since a static key can change at any time.
  */
+#include "symbols.h"
 #include "text_copy.h"
 
 #define MAX_CPUS	64
@@ -57,8 +59,8 @@ static int by_time(const void *a, const void *b)
 
 int main(int argc, char **argv)
 {
-	size_t withheld = 0, applied = 0;
-	uint64_t copied_at;
+	size_t withheld = 0, applied = 0, outside = 0;
+	uint64_t copied_at, text_start, text_end;
 	int status;
 
 	if (argc > 2 && !strcmp(argv[1], "-w")) {
@@ -74,6 +76,8 @@ int main(int argc, char **argv)
 	copy_text();
 	engine_state("sites");
 	copied_at = now_ns();
+	text_start = symbol_address("_stext");
+	text_end = symbol_address("_etext");
 	status = run(argv + 1);
 
 	/* Workers patch too. Memory counts only if no record came while it was read. */
@@ -83,15 +87,18 @@ int main(int argc, char **argv)
 		drain();
 		qsort(records.at + applied, records.nr - applied, sizeof(*records.at), by_time);
 		for (; applied < records.nr; applied++) {
-			if (applied + 1 != withheld)
-				apply_record(&records.at[applied], records.at[applied].time < copied_at);
+			const struct record *record = &records.at[applied];
+			bool is_inside = record->addr >= text_start && record->addr < text_end;
+
+			if (is_inside || ++outside != withheld)
+				apply_record(record, record->time < copied_at);
 		}
 		read_final_text();
 	} while (drain());
 	compare_text();
 
-	printf("replay: %zu records, %lu trampolines created, %lu freed, %lu errors\n", records.nr,
-	       nr_births, nr_deaths, nr_errors);
+	printf("replay: %zu records, %zu outside vmlinux, ", records.nr, outside);
+	printf("%lu trampolines created, %lu freed, %lu errors\n", nr_births, nr_deaths, nr_errors);
 	expect("the command's status", status, 0);
 	return nr_errors != 0;
 }

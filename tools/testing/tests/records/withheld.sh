@@ -6,7 +6,7 @@ await state_is pending_frees 0
 life="echo register 0 >$OPS; echo unregister 0 >$OPS"
 replay sh -c "$life" >whole
 has whole '1 trampolines created, 1 freed, 0 errors'
-records=$(sed 's/replay: //; s/ .*//' whole)
+records=$(sed 's/.* records, //; s/ .*//' whole)
 
 # The birth, a site, and the closed call.
 for record in 2 $((records - 3)) $((records - 2)); do
