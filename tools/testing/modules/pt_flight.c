@@ -15,13 +15,20 @@
 
 static long one = 1;
 
+/* GCC would merge functions that are alike. Clang does not, and lacks the attribute. */
+#if __has_attribute(noipa)
+#define SEPARATE	__attribute__((noipa))
+#else
+#define SEPARATE	noinline
+#endif
+
 #define SOURCE(name)								\
-static __attribute__((noipa)) long pt_call_##name(void)			\
+static SEPARATE long pt_call_##name(void)					\
 {										\
 	return READ_ONCE(one);							\
 }										\
 										\
-static __attribute__((noipa)) notrace long pt_from_##name(void)			\
+static SEPARATE notrace long pt_from_##name(void)				\
 {										\
 	return pt_call_##name() * READ_ONCE(one);				\
 }
