@@ -17,7 +17,8 @@ static noinline __noclone void pt_twin(void)
 static bool refuse;
 module_param(refuse, bool, 0);
 
-static int __init pt_late_init(void)
+/* Without __used, Clang keeps only the alias init_module as its name. */
+static int __init __used pt_late_init(void)
 {
 	for (int i = 0; i < 3; i++)
 		pt_late_work();

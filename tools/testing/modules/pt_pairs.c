@@ -4,6 +4,8 @@
  * all as hexadecimal addresses, where FUNCTION is one of update_ftrace_direct_*().
  * The container's functions are not exported either, so they come as parameters.
  */
+#include <linux/objtool.h>
+
 #include "pt_target.h"
 
 static unsigned long alloc_hash, add_entry, free_hash;
@@ -13,7 +15,8 @@ module_param(free_hash, ulong, 0);
 
 static struct ftrace_ops ops;
 
-static int call_update(const char *text, const struct kernel_param *param)
+/* Linux never calls these functions through a pointer, so it has erased their kCFI hashes. */
+static __nocfi int call_update(const char *text, const struct kernel_param *param)
 {
 	/* The other two ignore the last argument. */
 	typeof(update_ftrace_direct_mod) *update;
@@ -34,6 +37,7 @@ static int call_update(const char *text, const struct kernel_param *param)
 	((typeof(free_ftrace_hash) *)free_hash)(hash);
 	return err;
 }
+ANNOTATE_NOCFI_SYM(call_update);
 pt_command(call, call_update);
 
 static void __exit pt_pairs_exit(void)

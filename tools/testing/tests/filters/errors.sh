@@ -20,10 +20,12 @@ rejected EINVAL 0 'Index out of range'
 rejected EINVAL "$(printf '%2000s' '' | tr ' ' x)" 'Word too long'
 rejected EINVAL 'vfs_read [pt_target]' 'No such function in that module'
 rejected EINVAL vfs_read:mod:pt_target 'No such function in that module'
-clone=$(sed -n 's/\.isra\.0$//p' "$T/available_filter_functions" | grep -v '[.]' | head -n 1)
+# By GCC, or by Clang's ThinLTO.
+renamed=$(grep -Em 1 '^[^.]*\.(isra\.0|llvm\.[0-9]+)$' "$T/available_filter_functions")
+clone=${renamed%%.*}
 for word in "$clone" "$clone:traceoff"; do
 	rejected EINVAL "$word" 'The compiler renamed this function'
-	has "$T/error_log" "try: .*$clone\.isra\.0"
+	has "$T/error_log" "try: .*$renamed"
 done
 is "the filter" "$(cat "$filter")" read_zero
 

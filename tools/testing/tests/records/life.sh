@@ -5,9 +5,10 @@
 is "traced calls" "$(count trace 'read_zero <-')" 2
 poketrace check recording
 poketrace history recording --kind site,trampoline | tee changes
-# Leave out the time, the task, offsets, sizes, and what lies on the way on powerpc.
+# Leave out the time, the task, offsets, sizes, ThinLTO's suffixes, and what lies on the way on powerpc.
 grep -Ev "'s stub|site +\w*veneers" changes | sed -E 's/^[^ ]+ +[^ ]+ +//; s/ +/ /g; s/\+0x[0-9a-f]+//g
-	s/ at 0x.*//; s/[0-9]+ bytes/CODE/; s/bl? [^ ]+ \(to ([^)]+)\)/call \1/g; s/callq/call/g' >got
+	s/ at 0x.*//; s/[0-9]+ bytes/CODE/; s/bl? [^ ]+ \(to ([^)]+)\)/call \1/g; s/callq/call/g
+	s/\.llvm\.[0-9]+//g' >got
 closed=ftrace_stub
 [ "$ARCH" = x86_64 ] || closed=nothing
 cat >expected <<-END
