@@ -8,7 +8,7 @@ SHORT = (
     "clients/bpf_patched clients/direct clients/graph clients/probes clients/sharing "
     "clients/tracers flight/controls flight/options flight/same_as_linux flight/sharing "
     "perf/announcements records/bpf_images records/other_patchers status/bpf status/probes "
-    "trust/bpf_detach trust/fprobe_exit engine/sysctl "
+    "trust/bpf_detach trust/fprobe_exit engine/sysctl engine/interrupted_stacks "
     # A sample of each area.
     "bounds/burst clients/livepatch engine/all_functions engine/modules engine/one_ops "
     "engine/registers filters/commands filters/waiting manual/walkthrough perf/real_perf "

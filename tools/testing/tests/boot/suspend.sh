@@ -9,7 +9,7 @@
 TRACERS='function function_graph function_flight function_graph_flight'
 
 # The firmware starts the CPU again in real mode, and Linux restores it step by step.
-suspend() {
+sleep_and_wake() {
 	before=$(cat /sys/power/suspend_stats/success)
 	wakes=$(dmesg | count - 'Waking up from system sleep state S3')
 	echo deep >/sys/power/mem_sleep
@@ -45,7 +45,7 @@ for tracer in $TRACERS; do
 	echo pt_target_a acpi_suspend_enter >"$T/instances/$tracer/set_ftrace_filter"
 	echo "$tracer" >"$T/instances/$tracer/current_tracer"
 done
-suspend
+sleep_and_wake
 counts_exactly
 for tracer in $TRACERS; do
 	trace=$T/instances/$tracer/trace
@@ -59,7 +59,7 @@ for tracer in $TRACERS; do
 	instance=$T/instances/$tracer
 	mkdir "$instance"
 	echo "$tracer" >"$instance/current_tracer"
-	suspend
+	sleep_and_wake
 	echo pt_target_a >"$instance/set_ftrace_filter"
 	: >"$instance/trace"
 	counts_exactly
