@@ -29,7 +29,8 @@ COMMAND_LINE = ("root=/dev/root rootfstype=9p rootflags=trans=virtio,cache=loose
 # Linux's XIVE code takes a lock on a CPU that has gone offline, and RCU checking objects.
 WORKAROUNDS = {("powerpc", "debug"): "xive=off"}
 # A kernel with NO_HZ_FULL stops no tick unless it is told on which CPUs.
-TICKLESS = "nohz_full=1"
+# modules/pt_metronome.c explains the second word.
+TICKLESS = "nohz_full=1 hpet=disable"
 # What the kernel says when it is not well, the worst first.
 CRASH = re.compile(r"Oops|Kernel panic|general protection|Unable to handle|Unrecoverable")
 STALL = re.compile(r"rcu: INFO|INFO: task|soft lockup")
