@@ -106,14 +106,21 @@ static int edit_address(struct slot *slot, const char *hex, bool remove)
 	return kstrtoul(hex, 16, &addr) ?: ftrace_set_filter_ip(&slot->ops, addr, remove, 0);
 }
 
+static void starve(bool on)
+{
+#ifdef CONFIG_FAULT_INJECTION
+	current->make_it_fail = on;
+#endif
+}
+
 /* The script has set failslab to fail every allocation of a task that asks for it. */
 static int unregister_starved(struct slot *slot)
 {
 	int err;
 
-	current->make_it_fail = 1;
+	starve(true);
 	err = pt_expect(!kmalloc(1, GFP_KERNEL)) ?: unregister_ftrace_function(&slot->ops);
-	current->make_it_fail = 0;
+	starve(false);
 	return err;
 }
 
