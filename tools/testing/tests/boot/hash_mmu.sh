@@ -9,6 +9,7 @@ has /proc/cpuinfo POWER9
 
 # The first use of a trampoline faults. Interrupt entry may call these before the handler runs.
 echo 'search_kernel_*_table' read_zero >"$T/set_ftrace_filter"
+! configured NO_HZ_FULL || echo __rcu_irq_enter_check_tick >>"$T/set_ftrace_filter"
 echo function >"$T/current_tracer"
 reads 2
 is "calls" "$(count "$T/trace" 'read_zero <-')" 2
