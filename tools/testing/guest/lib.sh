@@ -232,7 +232,7 @@ reset_tracing() {
 	done
 	echo 0 >"$T/options/func_stack_trace"
 	echo nop >"$T/current_tracer"
-	echo 0 >"$T/function_profile_enabled"
+	[ ! -e "$T/function_profile_enabled" ] || echo 0 >"$T/function_profile_enabled"
 	echo 0 >/proc/sys/kernel/stack_tracer_enabled
 	echo 1 >/proc/sys/kernel/ftrace_enabled
 	echo 16384 >/sys/module/poketrace/parameters/max_text_kb
