@@ -4,7 +4,7 @@
 # needs: HOTPLUG_CPU POKETRACE_FLIGHT
 # qemu: -smp 3
 # boot: isolcpus=2 nosoftlockup
-# full: lockdep
+# full: lockdep rt
 ends() {
 	rm -f ended
 	(
