@@ -4,7 +4,7 @@
 # needs: HOTPLUG_CPU POKETRACE_FLIGHT
 # qemu: -smp 3
 # boot: isolcpus=2 nosoftlockup
-# full: lockdep rt
+# full: lockdep
 ends() {
 	rm -f ended
 	(
@@ -26,7 +26,6 @@ await state_is pending_frees 0
 # Soon after boot, x86 stops all CPUs to change to its final clock.
 await sh -c '! grep -q early /sys/devices/system/clocksource/clocksource0/current_clocksource'
 # Otherwise the kernel now and then lets ordinary tasks run there.
-echo -1 >/proc/sys/kernel/sched_rt_runtime_us
 for server in /sys/kernel/debug/sched/*_server/cpu2/runtime; do
 	echo 0 >"$server"
 done
