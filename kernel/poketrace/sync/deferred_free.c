@@ -33,7 +33,7 @@ static void release_all(struct llist_node *round)
 	}
 }
 
-/* @wait is one of the two in grace.h. */
+/* @wait is poketrace_wait_for_readers(), or the quicker poketrace_make_all_cpus_schedule(). */
 static void free_pending_data(void (*wait)(void))
 {
 	struct llist_node *round;
