@@ -22,7 +22,6 @@ from .steps import TIED
 BOOT_SECONDS = 600
 # One thread for all CPUs: threaded emulation can run stale translations of patched text.
 TESTING_CLOCK = "-icount shift=1"
-# Sound on powerpc only.
 THREADED_CLOCK = "-accel tcg,thread=multi"
 COMMAND_LINE = ("root=/dev/root rootfstype=9p rootflags=trans=virtio,cache=loose,msize=512000 ro "
                 "init=/init loglevel=5 panic=-1 oops=panic printk.devkmsg=on")

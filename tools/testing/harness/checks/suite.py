@@ -110,8 +110,9 @@ class Test:
 
     def machine(self, kernel: Kernel) -> Machine:
         clock = THREADED_CLOCK if self.header("clock") == "threads" else TESTING_CLOCK
-        return Machine(payload(kernel), self.header("boot"), self.header("qemu"), clock,
-                       self.header("board"))
+        # patches/common/powerpc-store-twice.patch says why threads need this.
+        boot = self.header("boot") + " poketrace_store_twice=1" * (clock == THREADED_CLOCK)
+        return Machine(payload(kernel), boot, self.header("qemu"), clock, self.header("board"))
 
 
 def select(tests: list[Test], options: Options, report: Report,
