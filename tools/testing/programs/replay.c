@@ -2,8 +2,7 @@
 /*
  * replay [-w N] COMMAND...: copies kernel text, records while COMMAND runs, applies
  * the records in time order, and compares the copy with memory.
- * -w withholds the Nth record outside vmlinux, which must make the check fail. Those inside
- * do not count, since a static key can change at any time.
+ * -w withholds the Nth change to a trampoline or a module, which must make the check fail.
  */
 #include "symbols.h"
 #include "text_copy.h"
@@ -57,9 +56,23 @@ static int by_time(const void *a, const void *b)
 	return left->order > right->order ? 1 : -1;
 }
 
+/*
+ * Other records can come at any time, and would change what -w N means from run to run: a static
+ * key changes vmlinux, and a worker frees the slots of kprobes that went a while ago.
+ */
+static bool changes_trampoline_or_module(const struct record *record)
+{
+	enum owner owner = owner_at(record->addr);
+
+	if (record->is_symbol || !record->new_len || (owner != TRAMPOLINE && owner != MODULE_TEXT))
+		return false;
+	/* powerpc can write a veneer with the bytes that it has already. */
+	return !record->old_len || memcmp(record->old_bytes, record->new_bytes, record->new_len);
+}
+
 int main(int argc, char **argv)
 {
-	size_t withheld = 0, applied = 0, outside = 0;
+	size_t withheld = 0, applied = 0, changes = 0;
 	uint64_t copied_at, text_start, text_end;
 	int status;
 
@@ -90,14 +103,14 @@ int main(int argc, char **argv)
 			const struct record *record = &records.at[applied];
 			bool is_inside = record->addr >= text_start && record->addr < text_end;
 
-			if (is_inside || ++outside != withheld)
+			if (is_inside || !changes_trampoline_or_module(record) || ++changes != withheld)
 				apply_record(record, record->time < copied_at);
 		}
 		read_final_text();
 	} while (drain());
 	compare_text();
 
-	printf("replay: %zu records, %zu outside vmlinux, ", records.nr, outside);
+	printf("replay: %zu records, %zu changes to trampolines or modules, ", records.nr, changes);
 	printf("%lu trampolines created, %lu freed, %lu errors\n", nr_births, nr_deaths, nr_errors);
 	expect("the command's status", status, 0);
 	return nr_errors != 0;

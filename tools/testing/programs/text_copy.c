@@ -53,6 +53,13 @@ static struct region *find_region(uint64_t start, size_t len)
 	return found ? *found : NULL;
 }
 
+enum owner owner_at(uint64_t addr)
+{
+	const struct region *region = find_region(addr, 1);
+
+	return region ? region->owner : FOREIGN;
+}
+
 static void remove_region(struct region *region)
 {
 	tdelete(region, &regions, by_range);

@@ -7,6 +7,9 @@
 /* Copies the text of vmlinux, and of the modules that are loaded, from /proc/kcore. */
 void copy_text(void);
 
+/* Whose code the copy has at that address. FOREIGN if it has none. */
+enum owner owner_at(uint64_t addr);
+
 /* A record made while the copy was taken is applied, but cannot be checked against it. */
 void apply_record(const struct record *record, bool copy_may_have_it);
 

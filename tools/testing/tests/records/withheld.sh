@@ -4,12 +4,13 @@ load_ops
 ops "new 0" "filter 0 pt_target_a"
 await state_is pending_frees 0
 life="echo register 0 >$OPS; echo unregister 0 >$OPS"
+# On powerpc, the first life also sets up the way from the site to the trampoline.
+replay sh -c "$life"
 replay sh -c "$life" >whole
-has whole '1 trampolines created, 1 freed, 0 errors'
-records=$(sed 's/.* records, //; s/ .*//' whole)
+has whole '4 changes to trampolines or modules, 1 trampolines created, 1 freed, 0 errors'
 
-# The birth, a site, and the closed call.
-for record in 2 $((records - 3)) $((records - 2)); do
-	! replay -w "$record" sh -c "$life" >log 2>&1 || fail "it passed without record $record"
+# The trampoline's birth, the site twice, and the closed call.
+for change in 1 2 3 4; do
+	! replay -w $change sh -c "$life" >log 2>&1 || fail "it passed without change $change"
 	has log '^replay: .* at [0-9a-f]+'
 done
