@@ -4,7 +4,6 @@
  * the records in time order, and compares the copy with memory.
  * -w withholds the Nth change to a trampoline or a module, which must make the check fail.
  */
-#include "symbols.h"
 #include "text_copy.h"
 
 #define MAX_CPUS	64
@@ -73,7 +72,7 @@ static bool changes_trampoline_or_module(const struct record *record)
 int main(int argc, char **argv)
 {
 	size_t withheld = 0, applied = 0, changes = 0;
-	uint64_t copied_at, text_start, text_end;
+	uint64_t copied_at;
 	int status;
 
 	if (argc > 2 && !strcmp(argv[1], "-w")) {
@@ -89,8 +88,6 @@ int main(int argc, char **argv)
 	copy_text();
 	engine_state("sites");
 	copied_at = now_ns();
-	text_start = symbol_address("_stext");
-	text_end = symbol_address("_etext");
 	status = run(argv + 1);
 
 	/* Workers patch too. Memory counts only if no record came while it was read. */
@@ -101,9 +98,8 @@ int main(int argc, char **argv)
 		qsort(records.at + applied, records.nr - applied, sizeof(*records.at), by_time);
 		for (; applied < records.nr; applied++) {
 			const struct record *record = &records.at[applied];
-			bool is_inside = record->addr >= text_start && record->addr < text_end;
 
-			if (is_inside || !changes_trampoline_or_module(record) || ++changes != withheld)
+			if (!changes_trampoline_or_module(record) || ++changes != withheld)
 				apply_record(record, record->time < copied_at);
 		}
 		read_final_text();

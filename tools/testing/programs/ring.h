@@ -4,8 +4,8 @@
 
 #include "util.h"
 
-/* What a record with is_symbol names. */
-enum owner { TRAMPOLINE, BPF_IMAGE, MODULE_TEXT, FOREIGN };
+/* Whose code it is. No record with is_symbol names VMLINUX. */
+enum owner { TRAMPOLINE, BPF_IMAGE, MODULE_TEXT, FOREIGN, VMLINUX };
 
 /* A KSYMBOL or a TEXT_POKE record. The label of a module's text counts as a KSYMBOL. */
 struct record {

@@ -84,9 +84,9 @@ static struct region *add_region(uint64_t start, size_t len, enum owner owner)
 	return region;
 }
 
-static void copy_region(uint64_t start, uint64_t end)
+static void copy_region(uint64_t start, uint64_t end, enum owner owner)
 {
-	struct region *region = add_region(start, end - start, MODULE_TEXT);
+	struct region *region = add_region(start, end - start, owner);
 
 	region->is_copied = true;
 	region->bytes = read_kernel(start, end - start);
@@ -96,7 +96,7 @@ static void copy_region(uint64_t start, uint64_t end)
 void copy_text(void)
 {
 	load_symbols("/proc/kallsyms");
-	copy_region(symbol_address("_stext"), symbol_address("_etext"));
+	copy_region(symbol_address("_stext"), symbol_address("_etext"), VMLINUX);
 
 	for (size_t first = 0, last; first < nr_symbols; first = last + 1) {
 		const char *module = symbols[first].module;
@@ -111,7 +111,8 @@ void copy_text(void)
 		       symbols[last + 1].addr - symbols[last].addr < (size_t)getpagesize())
 			last++;
 		/* Whole pages. The last has powerpc's veneers too. */
-		copy_region(start & -getpagesize(), (symbols[last].addr | (getpagesize() - 1)) + 1);
+		copy_region(start & -getpagesize(), (symbols[last].addr | (getpagesize() - 1)) + 1,
+			    MODULE_TEXT);
 	}
 }
 
