@@ -22,9 +22,9 @@
  *	callbacks that are running. Only an ops that sends calls elsewhere, such
  *	as a live patch, also waits for a Tasks RCU grace period.
  *
- * perf gets a text-poke record for every change, and KSYMBOL records around
- * each trampoline's life. BPF's images and modules' text are recorded too.
- * See Documentation/trace/poketrace/.
+ * perf gets a text-poke record for every change, and KSYMBOL records around each trampoline's life.
+ * It is told of BPF images and of modules' text too. See Documentation/trace/poketrace/, where
+ * terms.rst defines the words that the code uses.
  */
 #ifndef _LINUX_POKETRACE_H
 #define _LINUX_POKETRACE_H
@@ -39,20 +39,26 @@ struct ftrace_ops;
 struct ftrace_regs;
 struct perf_event;
 
-/* kernel/kallsyms.c */
+/* Hooks add these to kernel/kallsyms.c, so that the engine can read names without a search. */
 unsigned int kallsyms_expand_at(unsigned int offset, char *name, size_t size);
 unsigned long kallsyms_in_name_order(unsigned int index, char *name);
 
-/* What stays of kernel/trace/ftrace.c: its PID helper, and its calls to the engine. */
+/*
+ * A few parts of kernel/trace/ftrace.c stay in the build. They give the engine their PID helper,
+ * the callback that applies set_ftrace_pid, and they call the two functions after it.
+ */
 extern void (*const poketrace_pid_func)(unsigned long ip, unsigned long parent_ip,
 					struct ftrace_ops *ops, struct ftrace_regs *fregs);
 void poketrace_pids_changed(void);
 void poketrace_init_tracefs(struct dentry *d_tracer);
 
-/* For BPF on 6.12 too: waits for each section that has preemption off, even in an idle task. */
+/*
+ * Waits until every section with preemption off that has begun has ended, even in an idle task. It
+ * is declared here because the BPF code for Linux 6.12 calls it too.
+ */
 void poketrace_wait_for_readers(void);
 
-/* kernel/livepatch/patch.c */
+/* kernel/livepatch/patch.c calls these around the unpatching of an object. */
 #ifdef CONFIG_POKETRACE
 void poketrace_begin_unpatching(void);
 void poketrace_end_unpatching(void);
@@ -63,21 +69,24 @@ static inline void poketrace_end_unpatching(void) { }
 
 #if defined(CONFIG_POKETRACE) && defined(CONFIG_PERF_EVENTS)
 
-/* kernel/events/core.c. With no @event, each does what its namesake without _to does. */
+/*
+ * Hooks add these to kernel/events/core.c. Each writes its record to @event alone. If @event is
+ * NULL, they act as perf_event_ksymbol() and perf_event_text_poke() do.
+ */
 void perf_event_ksymbol_to(struct perf_event *event, u16 ksym_type, u64 addr,
 			   u32 len, bool unregister, const char *sym);
 void perf_event_text_poke_to(struct perf_event *event, const void *addr,
 			     const void *old_bytes, size_t old_len,
 			     const void *new_bytes, size_t new_len);
 
-/* The ftrace:function event. */
+/* perf calls these for the ftrace:function event; see perf/function_event.c. */
 int poketrace_perf_set_filter(struct perf_event *event, int err);
 long poketrace_perf_after_ioctl(struct file *file, unsigned int cmd, unsigned long arg, long ret);
 void poketrace_perf_changed(struct perf_event *event);
 void poketrace_perf_update_sites(void);
 void poketrace_perf_update_sites_later(void);
 
-/* Telling a recording about trampolines older than itself. */
+/* perf calls these so that a new recording is told of the trampolines that exist already. */
 int poketrace_perf_open(struct perf_event *event);
 void poketrace_perf_free(struct perf_event *event);
 void poketrace_perf_start_begin(struct perf_event *event);
@@ -106,7 +115,7 @@ static inline void poketrace_perf_start_end(struct perf_event *event) { }
 
 #endif
 
-/* kernel/bpf/: the life of a trampoline image or a dispatcher, as perf records. */
+/* kernel/bpf/ calls these around changes to a BPF image, so that perf is told of them. */
 #if defined(CONFIG_POKETRACE) && defined(CONFIG_PERF_EVENTS) && defined(CONFIG_BPF_JIT)
 #define POKETRACE_RECORDS_BPF	true
 void poketrace_bpf_poke_begin(const struct bpf_ksym *ksym, const void *ip);
@@ -118,11 +127,11 @@ static inline void poketrace_bpf_poke_begin(const struct bpf_ksym *ksym, const v
 static inline void poketrace_bpf_poke_end(void) { }
 #define poketrace_bpf_text_copy(ksym, args...)	((void)(ksym), bpf_arch_text_copy(args))
 #endif
-/* Only with POKETRACE_RECORDS_BPF. They also send the KSYMBOL records. */
+/* BPF calls these only if POKETRACE_RECORDS_BPF is true. They also send the KSYMBOL records. */
 void poketrace_bpf_image_comes(const struct bpf_ksym *ksym);
 void poketrace_bpf_image_goes(const struct bpf_ksym *ksym);
 
-/* kernel/bpf/trampoline.c, only with HAVE_SINGLE_FTRACE_DIRECT_OPS. */
+/* kernel/bpf/trampoline.c calls this, only with HAVE_SINGLE_FTRACE_DIRECT_OPS. */
 bool poketrace_bpf_keep_stuck_image(struct bpf_tramp_image *image,
 				    void (*put)(struct bpf_tramp_image *image));
 

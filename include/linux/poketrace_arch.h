@@ -13,8 +13,11 @@
 extern unsigned long __start_mcount_loc[], __stop_mcount_loc[];
 
 /*
- * Calls that entered and left some code. Only sums over all CPUs mean anything. The
- * two share a page, because hibernation makes traced calls between copying pages.
+ * How many calls have entered some code, and how many have left it. A call can leave on another
+ * CPU, so only the sums over all CPUs mean anything.
+ *
+ * The alignment keeps the two in one page. Hibernation makes traced calls between copying one page
+ * and the next, so counts in different pages would disagree after a resume.
  */
 struct poketrace_counts {
 	unsigned long entries;
@@ -31,8 +34,9 @@ enum poketrace_call_state {
 struct poketrace_recorder;
 
 /*
- * What to call for one ops. Only @state changes, and @ops is never followed. @recorder is
- * for a flight recorder's ops.
+ * What to call for one ops: @funcs[@state], with @ops as an argument. Only @state ever changes. A
+ * back end must not dereference @ops, which may be freed before the trampoline is. @recorder is set
+ * only if the ops is a flight recorder's.
  */
 struct poketrace_callee {
 	struct ftrace_ops *ops;
@@ -44,7 +48,8 @@ struct poketrace_callee {
 /**
  * struct poketrace_call - one callback's place in a trampoline
  * @callee: what is called
- * @offset: set by the back end: the one instruction that selects the function
+ * @offset: set by the back end: where in the trampoline the one instruction is that selects
+ *	the function, and that is patched when the callee's state changes
  * @image: the trampoline that holds the call
  * @link: in the core's list of all calls of @callee
  */
@@ -57,26 +62,31 @@ struct poketrace_call {
 
 /* Fill all of pt_regs. */
 #define POKETRACE_SAVES_REGS	BIT(0)
-/* A callback may send the call to another function. */
+/* A callback may send the call to another function, as a live patch does. */
 #define POKETRACE_REDIRECTS	BIT(1)
-/* A callback names a direct call to enter afterwards. */
+/* One callback is a direct ops'. The trampoline ends by entering the target that this sets. */
 #define POKETRACE_HAS_DIRECT	BIT(2)
-/* Return before saving or counting anything unless this CPU's gate is open. */
+/*
+ * Every callback belongs to a perf function event. The trampoline returns before it saves or counts
+ * anything, unless this CPU's gate is open, which says that such an event runs here.
+ */
 #define POKETRACE_GATED		BIT(3)
 
-/* The most calls in one trampoline, and the bytes that these may take. */
+/* The most callbacks that one trampoline calls, and the most bytes that its code takes. */
 #define POKETRACE_MAX_CALLS	32
 #define POKETRACE_MAX_IMAGE	4096
 
 /**
- * struct poketrace_image - the description of a trampoline
+ * struct poketrace_image - the description of a trampoline, which the core and back end share
  * @start: where the code runs
  * @size: its length in bytes
  * @features: POKETRACE_SAVES_REGS and the flags after it
  * @counts: if set, count an entry before the first call and an exit after the last
  * @calls: the callbacks, in calling order
- * @nr_calls: how many
- * @arch: the back end's own, zeroed at first
+ * @nr_calls: the length of @calls
+ * @arch: private to the back end, and zeroed at first
+ *
+ * Despite the name, this has nothing to do with a BPF image.
  */
 struct poketrace_image {
 	unsigned long start;
@@ -88,7 +98,10 @@ struct poketrace_image {
 	struct poketrace_arch_image arch;
 };
 
-/* If there is one, the trampoline does its work without a call. */
+/*
+ * Returns the flight recorder that is the trampoline's only client, or NULL. The back end can
+ * generate the work of such a recorder inline, with no call of its callback.
+ */
 static __always_inline struct poketrace_recorder *
 poketrace_lone_recorder(const struct poketrace_image *image)
 {
@@ -97,49 +110,58 @@ poketrace_lone_recorder(const struct poketrace_image *image)
 	return image->calls[0].callee->recorder;
 }
 
-/* A new instruction for an address that other CPUs may be running, and what goes with it. */
+/* A new instruction for an address that other CPUs may be running. */
 struct poketrace_poke {
 	unsigned long ip;
-	/* For a site: whose text it is in, or NULL for vmlinux. */
+	/* If @ip is a site: the module that has it, or NULL for vmlinux. */
 	struct module *mod;
 	u8 insn[MCOUNT_INSN_SIZE];
 	struct poketrace_arch_poke arch;
 };
 
 /*
- * Makes a NOP of a site that is as the compiler left it, and tells perf. Its text is
- * writable, and no other CPU runs it. The sites of vmlinux, or of @mod, come in order.
+ * Turns a site, as the compiler left it, into a NOP, and tells perf. The text is still writable,
+ * and no other CPU runs it. The core passes the sites of vmlinux, or of @mod, in order of address.
  */
 void poketrace_arch_prepare_site(unsigned long ip, struct module *mod);
 
 /*
- * Sites, under ftrace_lock. A @target of zero encodes the NOP. A direct one is encoded with
- * POKETRACE_ARCH_DIRECT_MARK, and may have the mark of ftrace_jmp_set(). The dispatcher's
- * address is zero for a site that cannot reach it.
+ * These work on sites, under ftrace_lock.
+ *
+ * poketrace_arch_encode_site() fills in @poke so that the site calls @target, or is a NOP if
+ * @target is zero. A direct ops' target comes with POKETRACE_ARCH_DIRECT_MARK, and may have the
+ * mark of ftrace_jmp_set(). poketrace_arch_holds() says whether memory has what @poke would write.
+ * poketrace_arch_reaches() says whether the site at @ip can call @target.
+ * poketrace_arch_dispatcher() returns the target that takes that site to the dispatcher, or zero if
+ * none is in reach.
  */
 void poketrace_arch_encode_site(struct poketrace_poke *poke, unsigned long target);
 bool poketrace_arch_holds(const struct poketrace_poke *poke);
 bool poketrace_arch_reaches(unsigned long ip, unsigned long target);
 unsigned long poketrace_arch_dispatcher(unsigned long ip, struct module *mod);
 
-/* The sites of vmlinux are NOPs now, and the dispatcher may run. */
+/* Called once at boot, when the sites of vmlinux are NOPs. From then on the dispatcher may run. */
 void poketrace_arch_start(void);
 
 /* Patches live text and tells perf. Every CPU runs the new code on return. */
 void poketrace_arch_patch(const struct poketrace_poke *pokes, unsigned int nr);
 
 /*
- * For a site that should hold the call @expected, and on which a debugger has put a
- * breakpoint: makes it hold the call @poke once the breakpoint goes. False if it cannot.
+ * For a site that should hold the call @expected, but on which a debugger has put a breakpoint.
+ * Arranges that the site holds the call @poke once the debugger removes the breakpoint. Returns
+ * false if that is not possible.
  */
 bool poketrace_arch_patch_covered(const struct poketrace_poke *expected,
 				  const struct poketrace_poke *poke);
 
 /*
- * Trampolines, all under ftrace_lock. The generator runs twice, first with no
- * @image->start, and both runs return the same size. poketrace_arch_entry()
- * gives the address that sites in @mod call, or zero if it has run out.
- * poketrace_arch_has_room() says whether one is left for the site at @ip.
+ * These work on trampolines, under ftrace_lock.
+ *
+ * poketrace_arch_generate() writes the code to @buf and returns its size. It runs twice, first with
+ * no @image->start, and both runs must return the same size. poketrace_arch_entry() returns the
+ * address that sites in @mod call to get to the trampoline. That can be a veneer, and it is zero if
+ * no veneer can be made. poketrace_arch_has_room() says whether a veneer is left for the site at
+ * @ip.
  */
 unsigned int poketrace_arch_generate(struct poketrace_image *image, void *buf);
 void poketrace_arch_encode_call(struct poketrace_poke *poke,
@@ -150,25 +172,33 @@ void poketrace_arch_release_image(struct poketrace_image *image);
 void poketrace_arch_release_module(struct module *mod);
 
 /*
- * Interrupts every CPU. All that each has stored is then visible, and so is an entry for
- * each call that is inside a trampoline with counts. With POKETRACE_ARCH_COUNTS_LATE, a call
- * counts an entry only when this or a context switch comes upon it, and an exit as it goes on.
+ * Interrupts every CPU. Afterwards the caller sees all that each CPU had stored, including a
+ * counted entry for each call that is inside a trampoline with counts.
+ *
+ * With POKETRACE_ARCH_COUNTS_LATE, a trampoline does not count for itself. An entry is counted only
+ * when this interrupt or a context switch finds a call inside, and an exit when that call goes on.
  */
 void poketrace_arch_sync_counts(void);
 
-/* Executable memory that nothing can reach: no record, no synchronisation. */
+/*
+ * These are for executable memory that no CPU can reach, so they neither tell perf nor synchronise
+ * the other CPUs.
+ */
 void poketrace_arch_fill_traps(void *buf, size_t size);
 int poketrace_arch_write(unsigned long addr, const void *buf, size_t size);
 
-/* Opens or shuts this CPU's gate. Interrupts are off. */
+/* Opens or shuts this CPU's gate; see POKETRACE_GATED. The caller has interrupts off. */
 void poketrace_arch_set_gate(bool open);
 
-/* What the core offers. Neither takes a lock, and both work in an NMI. */
+/* The core provides these two to the back end. Neither takes a lock, and both work in an NMI. */
 void poketrace_dispatch(unsigned long ip, unsigned long parent_ip,
 			struct ftrace_regs *fregs);
 struct poketrace_image *poketrace_image_at(unsigned long addr);
 
-/* For an unsigned int parameter that limits trampolines: a change is put to use. */
+/*
+ * For an unsigned int module parameter that limits trampolines. After a write to it, sites that the
+ * old limit forced onto the dispatcher get another try.
+ */
 extern const struct kernel_param_ops poketrace_limit_ops;
 
 #endif /* _LINUX_POKETRACE_ARCH_H */

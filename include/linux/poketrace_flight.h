@@ -14,24 +14,27 @@ struct tracer_flags;
 
 typedef u64 (*poketrace_clock_t)(void);
 
-/* What the hooks offer. ring_buffer.c: */
+/* Hooks add these to kernel/trace/ring_buffer.c. */
 bool poketrace_buffer_is_on(struct trace_buffer *buffer, int cpu);
 poketrace_clock_t poketrace_buffer_clock(struct trace_buffer *buffer);
 void poketrace_buffer_append(struct trace_buffer *buffer, int cpu, const void *data, size_t size);
 void poketrace_buffer_count_lost(struct trace_buffer *buffer, int cpu, unsigned long overwritten,
 				 unsigned long dropped);
 
-/* trace.c: */
+/* A hook adds this to kernel/trace/trace.c. */
 struct tracer_flags *poketrace_tracer_flags(struct trace_array *tr, const char *tracer);
 
-/* fgraph.c: */
+/* A hook adds these to kernel/trace/fgraph.c. */
 extern const unsigned int poketrace_ret_stack_words;
 unsigned int poketrace_clear_task_vars(struct fgraph_ops *gops);
 
-/* What the hooks call. */
+/* The hooks in kernel/trace/ call the rest. */
 #ifdef CONFIG_POKETRACE_FLIGHT
 
-/* Only a recorder's frame has a top word with the sign bit. */
+/*
+ * Is the top frame of the current task's ret_stack a flight recorder's? Its top word then has the
+ * sign bit, POKETRACE_MARK_OURS, which fgraph never sets in a frame of its own.
+ */
 static __always_inline bool poketrace_flight_is_returning(void)
 {
 	long top = current->curr_ret_stack;
@@ -41,7 +44,7 @@ static __always_inline bool poketrace_flight_is_returning(void)
 
 unsigned long poketrace_flight_pop(struct task_struct *task, unsigned long *top);
 
-/* Records the return, and gives the real return address. */
+/* Records the return and pops the recorder's frame. Returns the real return address. */
 static __always_inline unsigned long poketrace_flight_return(void)
 {
 	return poketrace_flight_pop(current, current->ret_stack + current->curr_ret_stack);
@@ -89,7 +92,7 @@ static inline bool poketrace_flight_refuses_clock(struct trace_array *tr, poketr
 	return false;
 }
 
-/* struct trace_array is not known here. */
+/* This is a macro because struct trace_array is not defined yet. */
 #define poketrace_flight_buffer(tr, cpu)	((void)(cpu), &(tr)->array_buffer)
 
 #endif

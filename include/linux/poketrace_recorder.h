@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What a flight recorder writes, and where. Two kinds of writer follow this: the code that
- * a back end generates for a site that has only a recorder, and flight/write.c.
+ * The format of flight records and of their rings. There are two kinds of writer: flight/write.c,
+ * and the code that a back end generates for a site that has only a recorder. Both take these
+ * steps:
  *
  *	interrupts off
  *	mask is zero? give up
@@ -9,8 +10,9 @@
  *	fill the slot, the serial last
  *	interrupts as before
  *
- * So a writer never leaves its CPU, nor holds a slot for long enough to be overtaken by the
- * next lap. And once a CPU has answered an IPI, each slot that it had claimed is filled.
+ * With interrupts off, a writer cannot move to another CPU, nor hold a slot for so long that the
+ * ring wraps around to it. It also follows that once a CPU has answered an IPI, each slot that it
+ * had claimed is filled.
  */
 #ifndef _LINUX_POKETRACE_RECORDER_H
 #define _LINUX_POKETRACE_RECORDER_H
@@ -23,12 +25,13 @@
 /**
  * struct poketrace_flight_record - one call, or one return
  * @parent: for function_flight: the caller's return address
- * @duration: for a return: the cycles since its call, shifted into 32 bits as @task says
+ * @duration: for a return: the cycles since its call, shifted right to fit in 32 bits.
+ *	POKETRACE_TASK_COARSENESS in @task says how far.
  * @resume: the address after the function's site
- * @cycles: when, as get_cycles() counts
+ * @cycles: the time, as get_cycles() gives it
  * @task: the task's id, and the POKETRACE_TASK_* fields
- * @serial: the head, from just before or just after the claim. In a crash, it tells a slot
- *	that was claimed but never filled.
+ * @serial: the ring's head, from just before or just after the slot was claimed. After a
+ *	crash, a stale value shows that the slot was claimed but never filled.
  */
 struct poketrace_flight_record {
 	union {
@@ -42,22 +45,26 @@ struct poketrace_flight_record {
 };
 
 #define POKETRACE_TASK_PID		GENMASK(21, 0)
-/* Only in a graph. The outermost call has level 1. */
+/* The depth of the call, for function_graph_flight only. The outermost call has level 1. */
 #define POKETRACE_TASK_LEVEL		GENMASK(28, 22)
 #define POKETRACE_ONE_LEVEL		BIT(22)
 #define POKETRACE_TASK_RETURNS		BIT(29)
-/* The duration has lost this many low bytes. */
+/* How many low bytes were shifted out of the duration. */
 #define POKETRACE_TASK_COARSENESS	GENMASK(31, 30)
 
-/* The largest power of two that divides a record's size, so that a mask can wrap the head. */
+/*
+ * What the head grows by for each flight record: the largest power of two that divides a record's
+ * size. The size itself need not be a power of two, but this is, so a mask can wrap the head.
+ */
 #define POKETRACE_RECORD_STEP \
 	(sizeof(struct poketrace_flight_record) & -sizeof(struct poketrace_flight_record))
 
 /**
- * struct poketrace_ring - one CPU's records of one recorder
- * @generated_mask: @mask, or zero to send generated code on to the recorder's callback
- * @mask: takes @head to a slot, in steps; zero while nothing is to be recorded
- * @head: grows with each claim
+ * struct poketrace_ring - the flight records of one recorder on one CPU
+ * @generated_mask: what generated code reads in place of @mask. It is the same, or zero to
+ *	make that code call the recorder's callback, as it must under a PID filter.
+ * @mask: wraps @head around the ring; zero while nothing is to be recorded
+ * @head: grows by POKETRACE_RECORD_STEP for each slot that is claimed
  * @records: the slots
  */
 struct poketrace_ring {
@@ -72,10 +79,11 @@ struct poketrace_ring {
  * struct poketrace_frame - a call whose return is to be recorded
  * @common: what unwinders read
  * @entered: the cycles at the call
- * @mark: the recorder's
+ * @mark: a copy of the recorder's @mark, which names the recorder and its run
  *
- * These lie among the graph tracer's frames on the task's ret_stack, and the call returns to
- * the same return_to_handler. So whatever can unwind through the one can through the other.
+ * These lie among the graph tracer's frames on the task's ret_stack, and the call returns to the
+ * same return_to_handler. So whatever can unwind through the graph tracer's frames can unwind
+ * through these too.
  */
 struct poketrace_frame {
 	struct ftrace_ret_stack common;
@@ -88,14 +96,17 @@ struct poketrace_frame {
 
 /**
  * struct poketrace_recorder - an ops whose work a trampoline can do by itself
- * @ops: its callback does the same work, wherever generated code does not
- * @rings: static data, since generated code reads it before it counts an entry
+ * @ops: its callback does the same work, for the calls that generated code does not record
+ * @rings: static per-CPU data. Generated code reads it without having counted an entry, so
+ *	detach would not wait for that code before the memory was freed.
  * @mark: the top word of its frames, or zero if it records no returns
- * @level_at: the word of a ret_stack that counts its frames, as POKETRACE_TASK_LEVEL does
+ * @level_at: the index of the word in each task's ret_stack that counts this recorder's
+ *	frames, in units of POKETRACE_ONE_LEVEL
  * @last_frame_at: the highest word of a ret_stack at which a frame may start
- * @changed: called under ftrace_lock, when its PID filter comes or goes, or @old_runs falls
- * @old_runs: how many of its earlier runs still have a trampoline. A task that was preempted at
- *	the start of one would write to @rings, so no generated code may write meanwhile.
+ * @changed: called under ftrace_lock when the PID filter comes or goes, or @old_runs falls
+ * @old_runs: how many earlier runs of this recorder, each from a start to a stop, still have a
+ *	trampoline. A task that was preempted at the start of such a trampoline would write to the
+ *	new run's @rings, so generated code is kept from writing until this is zero.
  */
 struct poketrace_recorder {
 	struct ftrace_ops ops;

@@ -6,7 +6,7 @@ ccflags-y += -I$(srctree)/kernel/trace -I$(srctree)/kernel
 ccflags-$(CONFIG_TRACING_BRANCHES) += -DDISABLE_BRANCH_PROFILING
 KCSAN_SANITIZE := n
 
-# Only a graft onto an older kernel has one.
+# This file exists only where poketrace is grafted onto an older kernel.
 -include $(srctree)/kernel/poketrace/compat/*/build.mk
 obj-y += $(compat-objects)
 

@@ -3,10 +3,10 @@
 ccflags-remove-y += $(CC_FLAGS_FTRACE)
 ccflags-$(CONFIG_TRACING_BRANCHES) += -DDISABLE_BRANCH_PROFILING
 KCSAN_SANITIZE := n
-# It writes through the temporary mapping of patch_instructions().
+# patch.c writes through the temporary mapping of patch_instructions(), which has no shadow.
 KASAN_SANITIZE_patch.o := n
 
-# Only a graft onto an older kernel has one.
+# This file exists only where poketrace is grafted onto an older kernel.
 -include $(srctree)/kernel/poketrace/compat/*/build.mk
 
 obj-y += patch.o generate.o count.o entry.o

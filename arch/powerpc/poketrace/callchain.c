@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The start of perf's call chain, where the link register need not name the caller. */
+/*
+ * Corrects the start of perf's call chains. perf takes the caller from the link register, which is
+ * wrong on the way into a trampoline and while a return is hooked.
+ */
 #include <linux/filter.h>
 #include <linux/perf_event.h>
 #include <linux/poketrace_arch.h>
@@ -8,7 +11,10 @@
 #include "entry.h"
 #include "insn.h"
 
-/* If @link is what a site's call, or its stub's, left there: the address after that site. */
+/*
+ * If @link is the return address of a site's call, or of the call in a site's stub, returns the
+ * address after that site. Otherwise returns zero.
+ */
 static unsigned long resume_address(unsigned long link)
 {
 	struct {
@@ -25,7 +31,7 @@ static unsigned long resume_address(unsigned long link)
 	return ftrace_location_range(link, link) ? stub.resume : 0;
 }
 
-/* Zero at the end of the stack. */
+/* Returns the next frame up the stack, or zero at the end. */
 static unsigned long __no_sanitize_address frame_above(unsigned long frame)
 {
 	unsigned long above = frame ? *(unsigned long *)frame : 0;
@@ -42,7 +48,10 @@ static bool is_hook(unsigned long addr)
 #endif
 }
 
-/* A hooked return is known by the frame of the function's caller. */
+/*
+ * Returns the real return address if @addr is return_to_handler, and otherwise @addr. The ret_stack
+ * identifies a hooked return by @frame, the stack frame of the function's caller.
+ */
 static unsigned long unhooked(unsigned long addr, unsigned long frame)
 {
 	int first = 0;
@@ -50,12 +59,18 @@ static unsigned long unhooked(unsigned long addr, unsigned long frame)
 	return ftrace_graph_ret_addr(current, &first, addr, (unsigned long *)frame);
 }
 
-/* Is @frame that of the function which @parent returns to, and none of a trampoline's two? */
+/*
+ * Is @frame the frame of the function that @parent returns to? It is not if a trampoline has
+ * already built one of its two frames.
+ */
 static bool __no_sanitize_address is_parents(unsigned long frame, unsigned long parent)
 {
 	if (is_hook(parent))
 		return unhooked(parent, frame) != parent;
-	/* A trampoline saves the parent's address before it builds its frames. */
+	/*
+	 * A trampoline saves the parent's address before it builds its frames. So if one of the
+	 * next two frames has that address, @frame is the trampoline's.
+	 */
 	for (int i = 0; i < 2 && (frame = frame_above(frame)); i++) {
 		if (((unsigned long *)frame)[STACK_FRAME_LR_SAVE] == parent)
 			return false;
@@ -64,21 +79,25 @@ static bool __no_sanitize_address is_parents(unsigned long frame, unsigned long 
 }
 
 /*
- * Returns what is to stand for the link register of @regs, whose stack pointer is valid.
- * Between a site and a trampoline's frames, it first adds the traced function to @entry.
+ * Returns the address that perf is to use in place of the link register of @regs, whose stack
+ * pointer must be valid. If the sample fell after a site but before the trampoline had built its
+ * frames, this first adds the traced function to @entry.
  */
 unsigned long poketrace_callchain_link(struct perf_callchain_entry_ctx *entry, struct pt_regs *regs)
 {
 	unsigned long link = regs->link, frame = regs->gpr[1];
 	unsigned long resume = kernel_text_address(link) ? resume_address(link) : 0;
 
-	/* There the parent's address is in r0. BPF's images have other uses for that. */
+	/* At that point the parent's address is in r0, except in a BPF image, which reuses r0. */
 	if (resume && regs->gpr[0] != link && is_parents(frame, regs->gpr[0]) &&
 	    !is_bpf_text_address(regs->nip)) {
 		perf_callchain_store(entry, resume);
 		link = regs->gpr[0];
 	}
-	/* After a tail call, a return probe is about to return to the hook of the earlier call. */
+	/*
+	 * After a tail call, a return probe can be about to return to the hook of the earlier call.
+	 * The real caller is then the one behind that hook.
+	 */
 	if (is_hook(regs->nip))
 		link = regs->nip;
 	/* The function may have built a frame of its own by now. */

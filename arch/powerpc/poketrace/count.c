@@ -17,13 +17,16 @@
 #define for_each_call(frame, innermost) \
 	for (frame = (innermost); frame; frame = *(void **)(frame + OUTER_CALL_SLOT))
 
-/* A trampoline is not freed while a call is inside it, so the lookup finds one. */
+/* A trampoline is not freed while a call is inside it, so this lookup cannot fail. */
 static struct poketrace_counts __percpu *counts_of(void *frame)
 {
 	return poketrace_image_at(*(unsigned long *)(frame + BASE_SLOT))->counts;
 }
 
-/* This and the next need interrupts off. A soft NMI leaves the list as it found it. */
+/*
+ * This and poketrace_count_exits() need interrupts off. A soft NMI can still come, but leaves the
+ * list as it found it.
+ */
 void poketrace_count_entries(void *innermost)
 {
 	void *frame;
@@ -46,7 +49,7 @@ static void count_interrupted_calls(void *unused)
 	poketrace_count_exits(get_paca()->poketrace_call);
 }
 
-/* A CPU that this misses is offline, and so has paca->ftrace_enabled clear. */
+/* The IPI misses only offline CPUs. Those have paca->ftrace_enabled clear, and trace nothing. */
 void poketrace_arch_sync_counts(void)
 {
 	on_each_cpu(count_interrupted_calls, NULL, true);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The code that is not generated: the dispatcher's entry, veneers, and ways out. */
+/*
+ * The code that is not generated: the dispatcher's entry, the fixed veneers, and the exits that a
+ * trampoline takes when a call is redirected.
+ */
 #include <asm/asm-offsets.h>
 #include <asm/ppc_asm.h>
 
@@ -26,7 +29,10 @@
 	andi.	r12, r12, MSR_DR
 .endm
 
-/* For a CPU that is not to trace: goes on only to a target with POKETRACE_ARCH_DIRECT_MARK. */
+/*
+ * For a CPU that is not to trace: enters the stub's target only if it is a direct one, which has
+ * POKETRACE_ARCH_DIRECT_MARK. Otherwise returns to the stub.
+ */
 .macro enter_if_direct
 	load_stub_target
 	andi.	r11, r12, 1
@@ -34,7 +40,7 @@
 	bctr
 .endm
 
-/* Each module gets a copy. A module never runs with the MMU off. */
+/* Each module gets a copy of this veneer. It need not test the MMU, which is on for all modules. */
 	.balign	VENEER_BYTES
 	.globl	poketrace_module_veneer
 poketrace_module_veneer:
@@ -70,8 +76,8 @@ poketrace_resume_function:
 #endif
 
 /*
- * The veneer of vmlinux's stubs, or else the dispatcher's own. The module loader knows it
- * by these two names.
+ * With out-of-line stubs, this is the veneer of all stubs in vmlinux. Without them, it is what a
+ * site on the dispatcher calls. It has stock's two names because the module loader uses those.
  */
 _GLOBAL(ftrace_caller)
 	.globl	ftrace_regs_caller
@@ -88,8 +94,8 @@ ftrace_regs_caller:
 	/* Falls through. */
 
 /*
- * A body with every feature, whose one callback is poketrace_dispatch(). It is in the
- * linear map, and so works with the MMU off.
+ * The dispatcher's entry is a trampoline with every feature, whose one callback is
+ * poketrace_dispatch(). It is in the linear map, and so works with the MMU off.
  */
 	.globl	poketrace_dispatcher
 poketrace_dispatcher:
@@ -147,9 +153,9 @@ poketrace_dispatcher:
 	/* Falls through. */
 
 /*
- * Ends a call that is to go elsewhere. r0 is the parent, r12 the function to run, and
- * cr0.eq says that this is still the traced one. With stubs, r11 is a direct target or
- * zero, and LR points into the stub.
+ * A trampoline ends here if a callback may have redirected the call or set a direct target. r0 is
+ * the parent, r12 the function to run, and cr0.eq says that this is still the traced one. With
+ * stubs, r11 is a direct target or zero, and LR points into the stub.
  */
 	.globl	poketrace_divert
 poketrace_divert:
@@ -162,8 +168,9 @@ poketrace_divert:
 .Lredirected:
 #endif
 	/*
-	 * Error injection sets nip to the parent, and would never come back to a handler below.
-	 * The graph tracer may have replaced the parent before that, or since.
+	 * Error injection sets nip to the parent, to skip the function. Return there directly,
+	 * since it would never come back to livepatch_handler. The graph tracer may have replaced
+	 * the parent before that or since, so compare with both the new and the saved address.
 	 */
 	mtlr	r0
 	cmpd	r0, r12
@@ -177,7 +184,7 @@ poketrace_divert:
 #endif
 	mtctr	r12
 #ifdef CONFIG_LIVEPATCH_64
-	/* Linux's handler keeps the TOC. */
+	/* Linux's handler saves the caller's TOC, and restores it after the new function. */
 	b	livepatch_handler
 #else
 	bctr
@@ -188,7 +195,10 @@ _ASM_NOKPROBE_SYMBOL(poketrace_divert)
 
 #if defined(CONFIG_PPC_FTRACE_OUT_OF_LINE) && defined(CONFIG_LIVEPATCH_64)
 
-/* There is no room for a frame: it would move the arguments that are on the stack. */
+/*
+ * These are kept on the task's livepatch stack. A frame on the ordinary stack would move the
+ * function's arguments that are passed there.
+ */
 #define KEPT_PARENT	-24
 #define KEPT_TOC	-16
 #define KEPT_FUNCTION	-8
@@ -201,14 +211,15 @@ _ASM_NOKPROBE_SYMBOL(poketrace_divert)
 .endm
 
 /*
- * Runs the direct target in CTR, and has it take the function in r12 for the traced one.
- * A target finds that function through the stub that it returns to, so it gets a stub
- * that leads there. It may also call the function itself, or return to the parent without.
+ * For a call that has both a live patch and a direct target. Runs the target, in CTR, and has it
+ * take the new function, in r12, for the traced one. A target finds the traced function through the
+ * stub that it returns to, so it is called from .Lstub, which leads to the new function. The target
+ * may also call that function itself, or return to the parent without running it.
  */
 poketrace_redirect_direct:
 	mtlr	r12
 	find_kept
-	/* The room first, or a patched call in an interrupt would take the same. */
+	/* Reserve the room before storing, or a patched call in an interrupt would overwrite it. */
 	addi	r11, r11, KEPT_BYTES
 	std	r11, TI_livepatch_sp(r12)
 	mflr	r12
@@ -217,7 +228,10 @@ poketrace_redirect_direct:
 	std	r2, KEPT_TOC(r11)
 	bl	.Lstub
 
-	/* The function may be yet to run, and is on no frame: such a stack is unreliable. */
+	/*
+	 * The unwinder reports a stack with this return address as unreliable. The new function may
+	 * be yet to run, and no frame shows it, so livepatch must not switch the task.
+	 */
 	.globl	poketrace_redirect_return
 poketrace_redirect_return:
 	find_kept

@@ -5,7 +5,7 @@
 #define VENEER_BYTES	64
 #define KERNEL_VENEERS	4096
 
-/* The words of an out-of-line stub, from the link of its call. */
+/* Where the two data words of an out-of-line stub are, from the return address of its call. */
 #define STUB_RESUME	-24
 #define STUB_TARGET	-16
 

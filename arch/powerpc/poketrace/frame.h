@@ -20,11 +20,11 @@
 #else
 #define REGS_END	STACK_SWITCH_FRAME_SIZE
 #endif
-/* The site, the trampoline's own address, and the way back to a stub. */
+/* These slots hold the site, the trampoline's own address, and the return address into a stub. */
 #define IP_SLOT		REGS_END
 #define BASE_SLOT	(IP_SLOT + 8)
 #define STUB_SLOT	(IP_SLOT + 16)
-/* For count.c: the frame of the call that this one is inside. */
+/* The link of count.c's list: the frame of the enclosing traced call, or NULL. */
 #define OUTER_CALL_SLOT	(IP_SLOT + 24)
 #define INNER_BYTES	(IP_SLOT + 32)
 #define FRAME_BYTES	(INNER_BYTES + OUTER_BYTES)

@@ -45,7 +45,7 @@
 
 static_assert(REGS_AT + sizeof(struct pt_regs) == REGS_END);
 
-/* The states before this one have a function, and a stub that enters it. */
+/* Each state before POKETRACE_CALL_CLOSED has a function to call, and a stub that enters it. */
 #define NR_FUNCS	POKETRACE_CALL_CLOSED
 #define STUB_BYTES	(3 * sizeof(u32))
 
@@ -65,8 +65,9 @@ static bool has_direct(const struct emitter *e)
 }
 
 /*
- * Two clients change nip without IPMODIFY. kprobes always have all registers. Where there
- * are stubs, fprobe has not, and goes by ops that are in vmlinux's own data.
+ * Might a callback change nip, or set a direct target? Two clients change nip without the IPMODIFY
+ * flag. One is kprobes, whose ops always has SAVE_REGS. The other is fprobe, which in kernels with
+ * stubs lacks that flag, and can be recognised only by its ops being static.
  */
 static bool may_divert(const struct emitter *e)
 {
@@ -117,7 +118,10 @@ static void save_other_regs(struct emitter *e)
 	store(e, _R3, REG(ccr));
 }
 
-/* Sites that are a call have a veneer for each trampoline, which does this. */
+/*
+ * Returns to the stub if this CPU's gate is shut. Without stubs, the trampoline's own veneer makes
+ * this test instead.
+ */
 static void test_gate(struct emitter *e)
 {
 	emit(e, PPC_RAW_LBZ(_R11, _R13, offsetof(struct paca_struct, poketrace_gate)));
@@ -162,7 +166,10 @@ static void build_frames(struct emitter *e)
 		store(e, _R12, BASE_SLOT);
 }
 
-/* The list goes with the task, so a move to another CPU between these does no harm. */
+/*
+ * The list in the PACA moves with the task at a context switch, so it does no harm if the task
+ * migrates between these instructions.
+ */
 static void link_frame(struct emitter *e)
 {
 	emit(e, PPC_RAW_LD(_R7, _R13, INNERMOST_CALL));
@@ -176,7 +183,7 @@ static void unlink_frame(struct emitter *e)
 	emit(e, PPC_RAW_STD(_R7, _R13, INNERMOST_CALL));
 }
 
-/* The PID helper always is. */
+/* Is the callback in vmlinux? The PID helper always is, so only the callback itself is tested. */
 static bool is_in_vmlinux(const struct poketrace_callee *callee)
 {
 	return core_kernel_text((unsigned long)callee->funcs[POKETRACE_CALL_OPEN]);
@@ -232,7 +239,7 @@ static void drop_frames(struct emitter *e)
 	load(e, _R2, TOC_SLOT);
 	for (int reg = _R3; reg <= _R10; reg++)
 		load(e, reg, GPR(reg));
-	/* r13 belongs to the CPU, which may be another one by now. */
+	/* Never restore r13. It points to the CPU's PACA, and the task may have migrated. */
 	for (int reg = _R14; saves_regs(e) && reg <= _R31; reg++)
 		load(e, reg, GPR(reg));
 	load(e, _R0, REG(link));
@@ -247,7 +254,7 @@ static void compare_nip(struct emitter *e)
 	emit(e, PPC_RAW_CMPD(_R0, _R12));
 }
 
-/* Uses r11. */
+/* Loads CTR with the address of poketrace_divert, and clobbers r11. */
 static void aim_at_divert(struct emitter *e)
 {
 	unsigned long offset = (unsigned long)poketrace_divert - (unsigned long)_stext;

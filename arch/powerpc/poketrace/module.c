@@ -10,10 +10,12 @@
 
 static unsigned int veneers_for(unsigned long nr_sites)
 {
-	/* All stubs share one. */
+	/* All of a module's out-of-line stubs share one veneer. */
 	if (IS_ENABLED(CONFIG_PPC_FTRACE_OUT_OF_LINE))
 		return 1;
-	/* Two for each site, since a replaced trampoline keeps its veneer for a while. */
+	/*
+	 * Allow two for each site, since a replaced trampoline keeps its veneer until it is freed.
+	 */
 	return clamp_val(2 * nr_sites, MIN_VENEERS, MAX_VENEERS);
 }
 
@@ -42,7 +44,10 @@ void poketrace_place_veneers(const Elf_Shdr *sechdrs, struct module *mod)
 	mod->arch.veneers = first_veneer(sechdrs, mod);
 }
 
-/* A live patch needs a new stub each time that its target loads at a new address. */
+/*
+ * Keeps the loader's stubs from growing into the veneers. That can happen to a live patch, which
+ * needs a new stub each time that the module it patches is loaded at a new address.
+ */
 bool poketrace_stub_fits(const Elf_Shdr *sechdrs, const struct module *mod, const void *end)
 {
 	if ((unsigned long)end <= first_veneer(sechdrs, mod))

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The start of a flight recorder's own trampoline. It builds no frame, and parks the
- * registers that it borrows below the stack pointer. Brackets are for a graph.
+ * The start of a trampoline whose only client is a flight recorder. It stores the flight record
+ * itself and builds no stack frame, so it saves the registers that it borrows below the stack
+ * pointer. The parts in brackets are for function_graph_flight.
  *
  *	<save the parent in the caller's frame>
  *	<clear MSR[EE]>
@@ -35,7 +36,7 @@
 #define RECORD(field)	offsetof(struct poketrace_flight_record, field)
 
 static_assert(sizeof(struct poketrace_flight_record) == POKETRACE_RECORD_STEP);
-/* These are reached by instructions that also work out the address. */
+/* These fields are accessed by ldux or stdux, which have no displacement, so each must be first. */
 static_assert(RING(generated_mask) == 0 && RECORD(parent) == 0 && FRAME(common.ret) == 0);
 static_assert(sizeof(struct task_struct) <= S16_MAX);
 static_assert(PACA_IRQ_HARD_DIS == 1);
@@ -70,10 +71,16 @@ static int parked_at(int reg)
 	return (reg - _R11) * (int)sizeof(long);
 }
 
-/* Leaves the MSR in r11, where a trampoline's own veneer has put it already. */
+/*
+ * Saves the borrowed registers and turns interrupts off. The old MSR is left in r11. Without stubs,
+ * the trampoline's veneer has already put it there.
+ */
 static void begin(struct emitter *e, const struct poketrace_recorder *recorder)
 {
-	/* An interrupt that has to wait for the end of the record may take a stack trace there. */
+	/*
+	 * Save the parent where an unwinder looks for it. An interrupt that is held off until the
+	 * flight record is written arrives in this code, and may take a stack trace.
+	 */
 	store(e, _R0, LR_SLOT);
 	for (int reg = first_borrowed(recorder); reg <= _R10; reg++)
 		store(e, reg, parked_at(reg));
@@ -84,8 +91,9 @@ static void begin(struct emitter *e, const struct poketrace_recorder *recorder)
 }
 
 /*
- * Right after the mfmsr, an interrupt that found the CPU soft-masked may have cleared MSR[EE],
- * and noted so in the PACA. It must then stay clear.
+ * Undoes begin(). Just after the mfmsr, an interrupt that found the CPU soft-masked may have
+ * cleared MSR[EE], and set PACA_IRQ_HARD_DIS. In that case MSR[EE] must stay clear, although the
+ * saved MSR has it set.
  */
 static void end(struct emitter *e, const struct poketrace_recorder *recorder)
 {
@@ -122,7 +130,7 @@ static void check_ret_stack(struct emitter *e, const struct poketrace_recorder *
 	detour_if(e, detours, RAW_BGT(0));
 }
 
-/* Leaves the frame in r6, and the record's task field in r7. */
+/* Pushes a struct poketrace_frame. Leaves it in r6, and the flight record's task field in r7. */
 static void push_frame(struct emitter *e, const struct poketrace_recorder *recorder,
 		       unsigned int literals)
 {
@@ -139,7 +147,7 @@ static void push_frame(struct emitter *e, const struct poketrace_recorder *recor
 	emit(e, PPC_RAW_ADDI(_R12, _R12, POKETRACE_FRAME_WORDS));
 	emit(e, PPC_RAW_STW(_R12, _R8, TASK(curr_ret_stack)));
 
-	/* With 64 KB pages, the word is out of a displacement's reach. */
+	/* With 64 KB pages, the offset of the level is too large for a 16-bit displacement. */
 	emit(e, PPC_RAW_ADDIS(_R7, _R7, PPC_HA(level_at)));
 	emit(e, PPC_RAW_LD(_R12, _R7, PPC_LO(level_at)));
 	emit(e, PPC_RAW_ADDIS(_R12, _R12, PPC_HI(POKETRACE_ONE_LEVEL)));
@@ -148,13 +156,16 @@ static void push_frame(struct emitter *e, const struct poketrace_recorder *recor
 	emit(e, PPC_RAW_OR(_R7, _R7, _R12));
 }
 
-/* Leaves the slot, with r0 stored as its parent, in r9, and the serial in r12. */
+/* Claims a slot, and stores r0 as its parent. Leaves the slot in r9, and the serial in r12. */
 static void claim_slot(struct emitter *e, const struct poketrace_recorder *recorder,
 		       struct detours *detours)
 {
 	emit(e, PPC_RAW_LD(_R12, _R10, RING(head)));
 	emit(e, RAW_AND_DOT(_R9, _R9, _R12));
-	/* For a mask of zero. The first slot of each lap goes the same way, which does no harm. */
+	/*
+	 * One test serves for a mask of zero, which sends the call to the callback. The first slot
+	 * of each lap also gives zero, which does no harm, since the callback then records it.
+	 */
 	if (!recorder->mark)
 		detour_if(e, detours, RAW_BEQ(0));
 	emit(e, PPC_RAW_ADDI(_R12, _R12, POKETRACE_RECORD_STEP));
@@ -163,7 +174,7 @@ static void claim_slot(struct emitter *e, const struct poketrace_recorder *recor
 	emit(e, RAW_STDUX(_R0, _R9, _R10));
 }
 
-/* Where sites are calls, leaves the resume address in CTR. */
+/* Stores the rest of the flight record. Without stubs, it leaves the resume address in CTR. */
 static void fill_slot(struct emitter *e, const struct poketrace_recorder *recorder)
 {
 	emit(e, PPC_RAW_MFSPR(_R10, SPRN_TBRL));
@@ -190,8 +201,9 @@ void poketrace_emit_recorder(struct emitter *e, const struct poketrace_recorder 
 	struct detours detours = {};
 
 	/*
-	 * The hash MMU faults on vmalloc space. Its handler would find interrupts soft-enabled,
-	 * and might replay them, or preempt the task, in the middle of a record.
+	 * With the hash MMU, use the callback. An access to the ring, in vmalloc space, can fault
+	 * there. The handler would find interrupts soft-enabled, and might replay them or preempt
+	 * the task in the middle of a flight record.
 	 */
 	if (!radix_enabled())
 		return;
@@ -213,7 +225,7 @@ void poketrace_emit_recorder(struct emitter *e, const struct poketrace_recorder 
 
 	land(e, &detours);
 	end(e, recorder);
-	/* As the veneer left them. */
+	/* The ordinary trampoline follows, and needs r12 and r11 as the veneer left them. */
 	emit(e, PPC_RAW_MFSPR(_R12, SPRN_CTR));
 	if (FROM_STUB)
 		emit(e, PPC_RAW_MFLR(_R11));

@@ -10,7 +10,10 @@ struct recorder_literals {
 	unsigned long return_handler;
 };
 
-/* @literals is the offset, in the body, of what the second gives. */
+/*
+ * @literals is the offset in the trampoline at which the caller stores the result of
+ * poketrace_recorder_literals().
+ */
 void poketrace_emit_recorder(struct emitter *e, const struct poketrace_recorder *recorder,
 			     unsigned int literals);
 struct recorder_literals poketrace_recorder_literals(const struct poketrace_recorder *recorder);

@@ -30,7 +30,7 @@
 static_assert(offsetof(struct ftrace_ool_stub, resume) == STUB_LINK + STUB_RESUME);
 static_assert(offsetof(struct ftrace_ool_stub, ftrace_op) == STUB_LINK + STUB_TARGET);
 
-/* An array that Linux has reserved. The stubs in use come first, in the order of their sites. */
+/* An array of stubs that Linux has reserved. Those in use come first, sorted by their sites. */
 struct area {
 	struct ftrace_ool_stub *stubs;
 	const unsigned int *room;
@@ -77,7 +77,7 @@ static unsigned long veneer_for(unsigned long call, struct module *mod)
 	return poketrace_near_caller(call);
 }
 
-/* False if the site, or a veneer, is out of reach. */
+/* Writes the stub of the site at @ip. Returns false if the site or a veneer is out of its reach. */
 static bool fill_stub(struct ftrace_ool_stub *stub, unsigned long ip, struct module *mod)
 {
 	unsigned long start = (unsigned long)stub->insn, resume = ip + MCOUNT_INSN_SIZE;
@@ -116,7 +116,10 @@ static __always_inline int compare_resume(const void *key, const void *stub)
 
 static struct ftrace_ool_stub *search(const struct area *area, unsigned long resume)
 {
-	/* Under ftrace_lock. A change mostly asks for one site, and then for a neighbour. */
+	/*
+	 * The index of the last stub found, under ftrace_lock. A change usually asks for the same
+	 * site again, or for a neighbour, so try those before a search.
+	 */
 	static unsigned int last;
 	struct ftrace_ool_stub *stub;
 
@@ -146,15 +149,15 @@ static struct ftrace_ool_stub *stub_of(unsigned long ip, struct module *mod)
 	return stub;
 }
 
-/* The core keeps only those sites that have a stub. */
+/* A site without a stub cannot reach the dispatcher. It gets zero, and the core drops it. */
 unsigned long poketrace_arch_dispatcher(unsigned long ip, struct module *mod)
 {
 	return stub_of(ip, mod) ? (unsigned long)poketrace_dispatcher : 0;
 }
 
 /*
- * A NOP leaves the old target in the stub. Only a task that was preempted there can still
- * load it, and whoever frees a target waits for such tasks.
+ * Turning a site into a NOP leaves the old target in its stub. Only a task that was preempted in
+ * the stub can still load that, and whoever frees a target waits for such tasks.
  */
 void poketrace_arch_encode_site(struct poketrace_poke *poke, unsigned long target)
 {
@@ -184,7 +187,7 @@ unsigned long poketrace_arch_entry(struct poketrace_image *image, struct module 
 	return image->start;
 }
 
-/* A stub reaches every trampoline itself, so there is nothing to run out of or release. */
+/* A stub's target can be at any distance, so there are no veneers to run out of or release. */
 bool poketrace_arch_reaches(unsigned long ip, unsigned long target)
 {
 	return true;

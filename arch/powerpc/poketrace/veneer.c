@@ -44,7 +44,7 @@ struct veneer {
 };
 
 /*
- * The slots of the kernel, or of one module. Under ftrace_lock. gen_pool will not do:
+ * The slots for veneers in vmlinux, or in one module. Under ftrace_lock. gen_pool will not do:
  * poketrace_arch_has_room() has to know which slot comes next without taking it.
  */
 struct pool {
@@ -100,7 +100,7 @@ static unsigned long address_of(const struct veneer *veneer)
 static unsigned int assemble(u32 *code, const struct veneer *veneer,
 			     const struct poketrace_image *image)
 {
-	/* From a word in @code to where it will run. */
+	/* Adding this to the address of a word in @code gives the address at which it will run. */
 	unsigned long shift = address_of(veneer) - (unsigned long)code;
 	bool in_module = veneer->pool->mod;
 	u32 *next = code, *if_shut = NULL;
@@ -156,7 +156,10 @@ static int write_veneer(const struct veneer *veneer, const struct poketrace_imag
 	unsigned long addr = address_of(veneer);
 	int err;
 
-	/* Or a recording could get a module's text from between the write and its record. */
+	/*
+	 * code/module_text.c copies a module's text for perf under text_mutex. Without the lock,
+	 * that copy could have the new bytes before perf gets their text-poke record.
+	 */
 	scoped_guard(mutex, &text_mutex) {
 		memcpy(old, (void *)addr, size);
 		err = poketrace_arch_write(addr, new, size);
@@ -164,12 +167,15 @@ static int write_veneer(const struct veneer *veneer, const struct poketrace_imag
 			return err;
 		perf_event_text_poke((void *)addr, old, size, new, size);
 	}
-	/* No CPU may keep what this slot, or the body, held before. */
+	/*
+	 * A CPU may have prefetched what this slot, or the trampoline's memory, held before. Have
+	 * all CPUs discard that before a site branches here.
+	 */
 	poketrace_sync_before_next_patch();
 	return 0;
 }
 
-/* Negative if there is none. */
+/* Returns the first free slot within the limit, or -1. */
 static int free_slot(const struct pool *pool)
 {
 	unsigned int limit = min(pool->nr, READ_ONCE(max_veneers));
@@ -178,7 +184,10 @@ static int free_slot(const struct pool *pool)
 	return slot < limit ? slot : -1;
 }
 
-/* Without memory for a pool it is not room that lacks, and create_veneer() fails. */
+/*
+ * If there is no memory for the pool, this still returns true. create_veneer() then fails, and the
+ * core treats that as a lack of memory, which it retries, and not as a limit.
+ */
 bool poketrace_arch_has_room(unsigned long ip, struct module *mod)
 {
 	struct pool *pool = find_pool(mod) ?: create_pool(mod);
@@ -229,7 +238,7 @@ static void free_veneer(struct veneer *veneer)
 	kfree(veneer);
 }
 
-/* The grace periods that flushed the body have flushed its veneers too. */
+/* The grace periods that waited for tasks to leave the trampoline have covered its veneers too. */
 void poketrace_arch_release_image(struct poketrace_image *image)
 {
 	struct hlist_node *next;

@@ -3,7 +3,7 @@
 ccflags-remove-y += $(CC_FLAGS_FTRACE)
 KCSAN_SANITIZE := n
 
-# Only a graft onto an older kernel has one.
+# This file exists only where poketrace is grafted onto an older kernel.
 -include $(srctree)/kernel/poketrace/compat/*/build.mk
 
 obj-y += site.o gather.o generate.o unwind.o entry.o

@@ -23,12 +23,15 @@ struct emitter {
 #define JZ_SHORT	0x74
 #define JNZ_SHORT	0x75
 #define JA_SHORT	0x77
-/* ModRM says that a SIB byte follows; that byte says %rsp, or no register at all. */
+/*
+ * RM_SIB in a ModRM byte says that a SIB byte follows. SIB_SP then selects %rsp as the base, and
+ * SIB_ABSOLUTE selects no register at all.
+ */
 #define RM_SIB		4
 #define SIB_SP		0x24
 #define SIB_ABSOLUTE	0x25
 
-/* Between a register and memory. Only the last two write to the memory. */
+/* Operations between a register and memory. Only the last two write to the memory. */
 enum opcode {
 	OP_ADD = 0x03, OP_OR = 0x0b, OP_AND = 0x23, OP_LOAD = 0x8b,
 	OP_STORE = 0x89, OP_XADD = 0x0fc1,
@@ -71,7 +74,7 @@ static inline void emit_op(struct emitter *e, u16 opcode, enum mode mode, int re
 	emit_sized_op(e, REX_W, opcode, mode, reg, rm);
 }
 
-/* For these four, @base cannot be %rsp or %r12. */
+/* For this emitter and the next three, @base cannot be %rsp or %r12, which need a SIB byte. */
 static inline void emit_memory_op(struct emitter *e, u16 opcode, int reg, enum reg base, u32 offset)
 {
 	emit_op(e, opcode, MODE_DISP32, reg, base);
@@ -247,7 +250,7 @@ static inline void emit_test_percpu(struct emitter *e, bool __percpu *flag)
 	emit8(e, 0);
 }
 
-/* Returns the jump, for emit_landing() to complete. */
+/* Emits a short conditional jump. Pass the result to emit_landing() at the jump's destination. */
 static inline unsigned int emit_jump_if(struct emitter *e, u8 opcode)
 {
 	emit8(e, opcode);
@@ -260,7 +263,7 @@ static inline void emit_landing(struct emitter *e, unsigned int jump)
 	e->buf[jump - 1] = e->len - jump;
 }
 
-/* Likewise, for more than 127 bytes. */
+/* Like emit_jump_if(), for a jump of more than 127 bytes. emit_far_landing() completes it. */
 static inline unsigned int emit_far_jump_if(struct emitter *e, u8 short_opcode)
 {
 	emit8(e, 0x0f);
@@ -285,7 +288,10 @@ static inline void emit_int3(struct emitter *e)
 	emit8(e, INT3_INSN_OPCODE);
 }
 
-/* Always the same length: under ITS the form depends on the address. */
+/*
+ * With the ITS mitigation, whether a return needs the thunk depends on its address. Pad both forms
+ * to one length, so that the size of a trampoline does not depend on where it is placed.
+ */
 static inline void emit_return(struct emitter *e)
 {
 	unsigned int end = e->len + JMP32_INSN_SIZE + INT3_INSN_SIZE;
@@ -298,7 +304,10 @@ static inline void emit_return(struct emitter *e)
 		emit_int3(e);
 }
 
-/* For a call that bypasses its target's call thunk. Empty without call depth tracking. */
+/*
+ * Emits what a call thunk would do for call depth tracking, for a call that bypasses the thunk. It
+ * emits nothing if that mitigation is off.
+ */
 static inline void emit_call_accounting(struct emitter *e)
 {
 	u8 *next = e->buf + e->len;

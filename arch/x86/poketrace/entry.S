@@ -44,8 +44,9 @@
 .endm
 
 /*
- * What the compiler calls, and what a site on the dispatcher calls again. It is
- * a trampoline with every feature, whose one callback is poketrace_dispatch().
+ * The compiler's sites call this until they are turned into NOPs, and a site on the dispatcher
+ * calls it again. It is a trampoline with every feature, whose one callback is
+ * poketrace_dispatch().
  */
 SYM_CODE_START(__fentry__)
 	stack_depth 0

@@ -11,8 +11,8 @@
  *	INNER_BP	address of OUTER_BP		/ frame
  *	0		struct pt_regs
  *
- * Without frame pointers only PARENT_COPY is used, by chains: the graph tracer
- * overwrites PARENT_SLOT.
+ * Without frame pointers, the only one of the five middle slots in use is PARENT_COPY. A trampoline
+ * with several callbacks passes that to each, because the graph tracer overwrites PARENT_SLOT.
  */
 #ifndef _POKETRACE_FRAME_H
 #define _POKETRACE_FRAME_H
@@ -28,7 +28,7 @@
 #define PARENT_SLOT	(FRAME_BYTES + 8)
 
 #ifndef __ASSEMBLER__
-/* Until it is set, __fentry__ only returns. */
+/* Until this is set, early in boot, __fentry__ returns at once. */
 extern bool poketrace_dispatcher_ready;
 #endif
 

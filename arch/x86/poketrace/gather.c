@@ -7,7 +7,10 @@
 
 #define MAX_WRITES	64
 
-/* In ascending order, and within the two pages that one mapping can have. Under text_mutex. */
+/*
+ * The writes that are pending, under text_mutex. They are in ascending order, and lie within the
+ * two pages that one temporary mapping can have.
+ */
 static struct poketrace_write writes[MAX_WRITES + 1];
 static struct poketrace_write *end = writes;
 /* Where those pages end, or NULL before the first write. */
@@ -15,7 +18,7 @@ static void *limit;
 
 static_assert(sizeof(writes->bytes) >= TEXT_POKE_MAX_OPCODE_SIZE);
 
-/* Most writes are a breakpoint, or the opcode that replaces it. */
+/* Most writes are one byte, a breakpoint or the opcode that replaces it, so avoid memcpy(). */
 static __always_inline void copy(u8 *to, const u8 *from, size_t len)
 {
 	WRITE_ONCE(*to, *from);

@@ -80,7 +80,7 @@ static void save_special_regs(struct emitter *e)
 	emit_store_imm(e, __KERNEL_DS, SLOT(ss));
 }
 
-/* %rdi has the resume address, and %rsi the parent. */
+/* Builds the two frames that frame.h shows. %rdi has the resume address, and %rsi the parent. */
 static void link_frames(struct emitter *e)
 {
 	emit_store(e, BP, SPARE_BP);
@@ -156,14 +156,17 @@ static void drop_frame(struct emitter *e)
 		emit_load(e, saved_regs[i].reg, saved_regs[i].slot);
 	if (IS_ENABLED(CONFIG_FRAME_POINTER) || has(e, POKETRACE_SAVES_REGS))
 		emit_load(e, BP, SLOT(bp));
-	/* %r11 is dead at a function's entry. */
+	/* No function takes anything in %r11, so that is free to carry the direct target. */
 	if (has(e, POKETRACE_HAS_DIRECT))
 		emit_load(e, R11, SLOT(orig_ax));
 	emit_add(e, SP, FRAME_BYTES);
 	stack_depth(e, 0);
 }
 
-/* A target whose top bit is clear takes the place of the resume address. */
+/*
+ * A target that is to be jumped to has its top bit clear. Set the bit again, put the target in the
+ * place of the resume address, and return into it.
+ */
 static void enter_by_jump(struct emitter *e)
 {
 	unsigned int is_called;
@@ -178,8 +181,10 @@ static void enter_by_jump(struct emitter *e)
 }
 
 /*
- * A direct trampoline has no ENDBR, so enter it by returning. The extra call
- * feeds that return, and leaves the site's prediction for the trampoline's own.
+ * Enters the direct target in %r11, if a callback has set one. A direct trampoline has no ENDBR, so
+ * an indirect jump will not do, and it is entered by a return. The extra call gives the CPU's
+ * return predictor an entry for that return to use up. The entry from the site's call is then left
+ * for the direct trampoline's own return.
  */
 static void enter_direct(struct emitter *e)
 {
@@ -225,7 +230,7 @@ unsigned int poketrace_arch_generate(struct poketrace_image *image, void *buf)
 	return e.len;
 }
 
-/* Every call has counted its entry already. */
+/* A trampoline counts its own entry here, so the IPI only has to make that store visible. */
 void poketrace_arch_sync_counts(void)
 {
 	kick_all_cpus_sync();

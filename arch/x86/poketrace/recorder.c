@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The start of a flight recorder's own trampoline. It needs no frame, and only %rdx among the
- * registers that it uses is live at a function's entry. Brackets are for a graph.
+ * The start of a trampoline whose only client is a flight recorder. It stores the flight record
+ * itself, and needs no stack frame. Of the registers that it uses, only %rdx is live at a
+ * function's entry. The parts in brackets are for function_graph_flight.
  *
  *	pushf; cli
  *	mov	%gs:generated_mask, %r11;  jz 1f
@@ -32,7 +33,7 @@
 #define POKETRACE_CURRENT_TASK	current_task
 #endif
 
-/* Above %rdx and the flags. */
+/* The offsets from %rsp of the two return addresses, once the flags and %rdx are pushed. */
 #define RESUME_AT	16
 #define PARENT_AT	24
 
@@ -78,7 +79,10 @@ static void check_ret_stack(struct emitter *e, const struct poketrace_recorder *
 	detour_if(e, detours, JA_SHORT);
 }
 
-/* In the order of flight/write.c, which says why. Leaves the frame in %r10. */
+/*
+ * Pushes a struct poketrace_frame, and leaves its address in %r10. The order of the stores matters
+ * to an NMI; see push_frame() and enter() in flight/write.c.
+ */
 static void push_frame(struct emitter *e, const struct poketrace_recorder *recorder)
 {
 	emit_memory_imm32(e, ARITHMETIC_ADD, R10, recorder->level_at * sizeof(long),
@@ -100,7 +104,7 @@ static void push_frame(struct emitter *e, const struct poketrace_recorder *recor
 	emit_store_imm(e, (long)return_to_handler, PARENT_AT);
 }
 
-/* Takes the mask in %r11. Leaves the slot there, and the serial in %r10. */
+/* Takes the ring's mask in %r11. Leaves the slot's address in %r11, and the serial in %r10. */
 static void claim_slot(struct emitter *e, const struct poketrace_recorder *recorder)
 {
 	emit_mov_imm(e, R10, POKETRACE_RECORD_STEP);
@@ -137,7 +141,9 @@ void poketrace_emit_recorder(struct emitter *e, const struct poketrace_recorder 
 {
 	struct detours detours = {};
 
-	/* Only the hypervisor can mask interrupts there. */
+	/*
+	 * A Xen PV guest cannot mask interrupts with cli, so it has to use the recorder's callback.
+	 */
 	if (cpu_feature_enabled(X86_FEATURE_XENPV))
 		return;
 

@@ -36,7 +36,10 @@ bool poketrace_arch_reaches(unsigned long ip, unsigned long target)
 	return distance == (s32)distance;
 }
 
-/* The call-thunk code knows that this one accounts for its own call depth. */
+/*
+ * The dispatcher's entry is __fentry__. The code that installs call thunks already knows that this
+ * accounts for its own call depth, and leaves calls of it alone.
+ */
 unsigned long poketrace_arch_dispatcher(unsigned long ip, struct module *mod)
 {
 	return MCOUNT_ADDR;
@@ -61,12 +64,18 @@ void poketrace_arch_prepare_site(unsigned long ip, struct module *mod)
 	memcpy((void *)ip, nop, MCOUNT_INSN_SIZE);
 }
 
-/* For a call or a site's NOP, fills in those fields that the batched patcher reads. */
+/*
+ * A shortcut for the batched patcher. If @bytes are a call or a site's NOP, it fills in those
+ * fields of @insn that the patcher reads. Otherwise it returns false, and Linux decodes them.
+ */
 bool poketrace_decode_site(struct insn *insn, const u8 *bytes)
 {
 	static const u8 nop[] = { BYTES_NOP5 };
 
-	/* The only other instruction that the patcher takes with this first byte is longer. */
+	/*
+	 * Test the first byte before the rest. The only other instruction that the patcher takes
+	 * with the NOP's first byte is longer, so memcmp() stays within @bytes.
+	 */
 	if (*bytes != CALL_INSN_OPCODE && (*bytes != *nop || memcmp(bytes, nop, sizeof(nop))))
 		return false;
 	insn->length = MCOUNT_INSN_SIZE;
@@ -84,18 +93,24 @@ void poketrace_arch_patch(const struct poketrace_poke *pokes, unsigned int nr)
 	smp_text_poke_batch_finish();
 }
 
-/* A breakpoint takes the opcode's place, and the displacement behind it is dead meanwhile. */
+/*
+ * A breakpoint replaces only the opcode. No CPU runs the displacement behind it meanwhile, so that
+ * can be rewritten.
+ */
 bool poketrace_arch_patch_covered(const struct poketrace_poke *expected,
 				  const struct poketrace_poke *poke)
 {
 	const size_t rest = CALL_INSN_SIZE - INT3_INSN_SIZE;
 	u8 *site = (u8 *)poke->ip;
 
-	/* The debugger will put the old opcode back, and a jump cannot lead to the dispatcher. */
+	/*
+	 * The debugger will put the old opcode back, so the new instruction must have the same one.
+	 * That rules out a site that is a jump, since the dispatcher has to be called.
+	 */
 	if (*expected->insn != *poke->insn)
 		return false;
 
-	/* kgdb does not take a breakpoint away while this is held. */
+	/* kgdb does not remove a breakpoint while text_mutex is held. */
 	guard(mutex)(&text_mutex);
 	if (*site != INT3_INSN_OPCODE || memcmp(site + 1, expected->insn + 1, rest))
 		return false;
@@ -112,13 +127,16 @@ void poketrace_arch_fill_traps(void *buf, size_t size)
 	memset(buf, INT3_INSN_OPCODE, size);
 }
 
-/* Other CPUs are synchronised by the first IPI of the patch that leads here. */
+/*
+ * No IPI is needed here. Other CPUs are synchronised by the first IPI of the patch that makes a
+ * site call this code.
+ */
 int poketrace_arch_write(unsigned long addr, const void *buf, size_t size)
 {
 	return text_poke_copy((void *)addr, buf, size) ? 0 : -EFAULT;
 }
 
-/* Every site reaches the trampoline itself, so there is nothing to run out of or release. */
+/* A site reaches every trampoline directly, so there are no veneers to run out of or release. */
 bool poketrace_arch_has_room(unsigned long ip, struct module *mod)
 {
 	return true;
@@ -137,5 +155,5 @@ void poketrace_arch_set_gate(bool open)
 	__this_cpu_write(poketrace_gate, open);
 }
 
-/* Called with the kernel's rodata. The pool is read-only from the start. */
+/* mark_rodata_ro() calls this. There is nothing to do, since the pool is always read-only. */
 void set_ftrace_ops_ro(void) { }

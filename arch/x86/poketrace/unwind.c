@@ -4,7 +4,10 @@
 
 #include "unwind.h"
 
-/* From @offset on, @depth bytes lie below the return address. Offset zero starts afresh. */
+/*
+ * Adds an ORC entry: from @offset in the trampoline on, @depth bytes of stack lie below the return
+ * address. An @offset of zero drops the entries of the generator's earlier run.
+ */
 void poketrace_unwind_from(struct poketrace_image *image, unsigned int offset, unsigned int depth)
 {
 	struct poketrace_arch_image *arch = &image->arch;
@@ -27,7 +30,9 @@ void poketrace_unwind_from(struct poketrace_image *image, unsigned int offset, u
 	arch->nr_ranges = i + 1;
 }
 
-/* The unwinder is an RCU reader for as long as it uses the entry. */
+/*
+ * The unwinder stays in an RCU read-side section while it uses the entry, which keeps that alive.
+ */
 struct orc_entry *poketrace_orc_find(unsigned long ip)
 {
 	struct poketrace_image *image = poketrace_image_at(ip);
@@ -42,8 +47,9 @@ struct orc_entry *poketrace_orc_find(unsigned long ip)
 
 #if defined(CONFIG_UNWINDER_ORC) && defined(CONFIG_FUNCTION_GRAPH_TRACER)
 /*
- * Takes @state from the start of return_to_handler to the real caller. No ORC entry could: the
- * return address is not on the stack then. Returns false if ORC is to take this step.
+ * Unwinds @state from the first instruction of return_to_handler to the real caller. No ORC entry
+ * could do that, because the return address is not on the stack then. Returns false if ORC is to
+ * take this step.
  */
 bool poketrace_unwind_return(struct unwind_state *state)
 {
@@ -54,7 +60,10 @@ bool poketrace_unwind_return(struct unwind_state *state)
 	    (state->regs && user_mode(state->regs)))
 		return false;
 	ip = unwind_recover_ret_addr(state, state->ip, slot);
-	/* Without a caller, have ORC look up this very instruction, which is marked as unknown. */
+	/*
+	 * If the caller was not found, have ORC look up this very instruction and not the one
+	 * before. It is marked as undefined, so the unwind ends as unreliable.
+	 */
 	state->signal = ip == state->ip;
 	if (state->signal)
 		return false;

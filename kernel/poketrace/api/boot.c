@@ -83,7 +83,7 @@ static void __init apply_graph_sets(void)
 static void __init apply_graph_sets(void) { }
 #endif
 
-/* Interrupts are off, and there is no scheduler yet. */
+/* start_kernel() calls this with interrupts off, before the scheduler runs. */
 void __init ftrace_init(void)
 {
 	poketrace_load_kernel();
@@ -91,7 +91,10 @@ void __init ftrace_init(void)
 	apply_graph_sets();
 }
 
-/* Until now, boot-time tracing has run on the dispatcher. */
+/*
+ * Code can be generated from here on. Any boot-time tracing has used the dispatcher so far, so move
+ * it to trampolines.
+ */
 static int __init poketrace_start(void)
 {
 	guard(mutex)(&ftrace_lock);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Switches for the whole engine. */
+/* The switches for the whole engine: ftrace_kill() and kernel.ftrace_enabled. */
 #include <linux/kprobes.h>
 #include <linux/sysctl.h>
 
@@ -11,11 +11,14 @@
 #define POKETRACE_CAN_SWITCH_OFF	false
 #endif
 
-/* kexec and the selftests write this too, and expect no patching. */
+/*
+ * kexec and the startup selftests write this directly, and expect no patching to follow. So what
+ * sites call depends on poketrace_switched_on instead.
+ */
 int ftrace_enabled __read_mostly = 1;
 static bool killed __read_mostly;
 
-/* For a panic. It patches nothing: it only refuses new users. */
+/* A panic calls this, so it patches nothing. It only makes the engine refuse new users. */
 void ftrace_kill(void)
 {
 	WRITE_ONCE(killed, true);
@@ -53,7 +56,7 @@ static int handle_ftrace_enabled(const struct ctl_table *table, int write, void 
 	err = proc_dointvec(&copy, write, buffer, lenp, ppos);
 	if (err || !write)
 		return err;
-	/* Probes would go on being accepted, and never fire. */
+	/* Linux 7.3 refuses a zero, since probes would still be accepted but would never fire. */
 	if (!value && !POKETRACE_CAN_SWITCH_OFF)
 		return -EOPNOTSUPP;
 	if (!value && has_permanent_client())

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Direct calls. Alone on a site, the target is called from the site. Beside other
- * ops it is an ordinary client, whose callback names the target to enter last.
+ * Direct calls with one target for all sites of an ops. If the ops is alone on a site, the site
+ * calls the target itself. Beside other ops it is an ordinary client, whose callback tells the
+ * trampoline to enter the target after all callbacks have run.
  */
 #include <linux/filter.h>
 #include <linux/kprobes.h>
@@ -13,7 +14,10 @@
 #include "direct.h"
 #include "ops.h"
 
-/* BPF frees an image after Tasks RCU, and stock's wait at each detach bounded how many pile up. */
+/*
+ * BPF frees an old image only after Tasks RCU. Stock waits for that at each detach, which keeps
+ * images from piling up. To bound them here too, one detach in this many waits.
+ */
 #define DETACHES_PER_WAIT 1024
 
 /* Tools that read enabled_functions know a direct call by this name. */
@@ -24,7 +28,10 @@ static void call_direct_funcs(unsigned long ip, unsigned long parent_ip,
 }
 NOKPROBE_SYMBOL(call_direct_funcs);
 
-/* vmlinux stays, and BPF keeps an image until no task is in it. Other owners rely on us. */
+/*
+ * Makes detach wait for Tasks RCU if the target's owner may free it afterwards. That is not needed
+ * for code in vmlinux, nor for a BPF image, which BPF keeps until no task is in it.
+ */
 static void protect_target(struct poketrace_client *client, unsigned long addr)
 {
 	addr = ftrace_jmp_get(addr);
@@ -61,20 +68,23 @@ static int check_sites(struct poketrace_client *client)
 	return client->stuck_sites ? -EIO : 0;
 }
 
-/* So that the ops can be registered again. */
+/* Undoes what poketrace_attach_direct() did to @ops, so that it can be registered again. */
 static void make_plain(struct ftrace_ops *ops)
 {
 	ops->func = NULL;
 	ops->flags &= ~FTRACE_OPS_FL_DIRECT;
 }
 
-/* @func names the target of each call. */
+/* Registers @ops as a direct ops. @func is the callback, which sets the target of each call. */
 int poketrace_attach_direct(struct ftrace_ops *ops, ftrace_func_t func)
 {
 	int err;
 
 	ops->func = func;
-	/* Their helper would read ->func, which make_plain() clears under a running call. */
+	/*
+	 * With these flags, Linux's helper would be called and would read ->func. But make_plain()
+	 * clears that while a call may still be running.
+	 */
 	ops->flags &= ~(FTRACE_OPS_FL_RECURSION | FTRACE_OPS_FL_RCU);
 	ops->flags |= FTRACE_OPS_FL_DIRECT;
 	err = poketrace_attach(ops, 0);
@@ -150,7 +160,10 @@ int unregister_ftrace_direct(struct ftrace_ops *ops, unsigned long addr, bool fr
 		client = poketrace_detach_direct(ops);
 		err = client->stuck_sites ? -EIO : 0;
 	}
-	/* BPF waits for all tasks but the idle ones, which can be in an image here. */
+	/*
+	 * BPF frees an image after Tasks RCU, which ignores idle tasks. On this architecture an
+	 * idle task can be in an image, so wait for those here.
+	 */
 	if (!IS_ENABLED(CONFIG_ARCH_WANTS_NO_INSTR) && !client->needs_grace)
 		poketrace_make_all_cpus_schedule();
 	poketrace_finish_detach(client);
@@ -196,7 +209,10 @@ int modify_ftrace_direct_nolock(struct ftrace_ops *ops, unsigned long addr)
 	retarget(client, addr);
 	if (!client->stuck_sites)
 		return 0;
-	/* Another patcher came after the check, and may bring the old target back. */
+	/*
+	 * A site was set aside after the check, and the other patcher may bring its call of the old
+	 * target back. Undo the change, so that the owner keeps that target.
+	 */
 	retarget(client, old);
 	return -EIO;
 }

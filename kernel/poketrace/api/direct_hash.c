@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Direct calls with a target for each site, as BPF has them. Each call is one transaction,
- * whatever the number of sites. None waits for tasks to leave a target.
+ * Direct calls with a target for each site, which BPF uses. Each function here is one transaction,
+ * whatever the number of sites. None of them waits for tasks to leave a target.
  */
 #include <linux/filter.h>
 #include <linux/kprobes.h>
@@ -28,7 +28,7 @@ static void call_direct_funcs(unsigned long ip, unsigned long parent_ip,
 }
 NOKPROBE_SYMBOL(call_direct_funcs);
 
-/* NULL unless update_ftrace_direct_add() has registered @ops. */
+/* Returns the client of @ops, or NULL unless update_ftrace_direct_add() has registered it. */
 static struct poketrace_client *client_of(const struct ftrace_ops *ops)
 {
 	struct poketrace_client *client = poketrace_client_of(ops);
@@ -45,7 +45,7 @@ static int register_empty(struct ftrace_ops *ops)
 	if (ops->func || ops->flags & (FTRACE_OPS_FL_ENABLED | FTRACE_OPS_FL_IPMODIFY) ||
 	    ops->func_hash != &ops->local_hash || poketrace_filter_in(ops, false))
 		return -EINVAL;
-	/* A filter with no site: to have no filter would mean every site. */
+	/* Give the ops a filter with no site, because having no filter would select every site. */
 	err = poketrace_publish(poketrace_filter_create(NULL, 0, NULL, true), ops, false, NULL) ?:
 	      poketrace_attach_direct(ops, call_direct_funcs);
 	if (err)
@@ -75,14 +75,14 @@ static int compare_sites(void *unused, const struct list_head *a, const struct l
 	       list_entry(b, struct poketrace_target, link)->ip;
 }
 
-/* Moves the site of each of @targets to what is wanted there. Only a check can fail. */
+/* Patches the site of each of @targets for its ->wanted. This can fail only if @check is set. */
 static int patch_sites(struct poketrace_client *client, struct list_head *targets, bool check)
 {
 	const struct poketrace_selection everything = {};
 	struct poketrace_transaction tx;
 	int err;
 
-	/* The back end patches in one batch only what comes in order. */
+	/* Sort the sites, because the back end can batch only ascending addresses. */
 	list_sort(NULL, targets, compare_sites);
 	poketrace_transaction_begin(&tx, poketrace_select_nothing, everything);
 	tx.scope.targets = targets;
@@ -102,7 +102,10 @@ static bool is_stuck(const struct poketrace_target *target)
 	       poketrace_site_is_stuck(poketrace_site_at(target->ip, &text));
 }
 
-/* Ends a change: keeps what is in force on each site, and drops the targets that have none. */
+/*
+ * Ends a change, whether it was made or failed. Each target's ->wanted goes back to what is in
+ * force, and a target with nothing in force is removed.
+ */
 static void settle(struct list_head *targets)
 {
 	struct poketrace_target *target, *next;
@@ -115,7 +118,10 @@ static void settle(struct list_head *targets)
 	}
 }
 
-/* After patch_sites(). Each ->wanted then has the old target. False if a site is stuck. */
+/*
+ * Call this after patch_sites(). It swaps each target's ->wanted and ->in_force, so a second round
+ * of the two undoes the change. A stuck site keeps its old target, and makes this return false.
+ */
 static bool put_in_force(struct list_head *targets)
 {
 	struct poketrace_target *target;
@@ -133,7 +139,10 @@ static bool put_in_force(struct list_head *targets)
 	return all;
 }
 
-/* Of a removal that another patcher held up, once the site is back and has been unpatched. */
+/*
+ * Removes the target at @ip if its removal was held up because the site was stuck, and the site has
+ * been taken back and unpatched since.
+ */
 static void drop_leftover(unsigned long ip)
 {
 	struct poketrace_target *target = poketrace_target_at(ip);
@@ -166,7 +175,11 @@ static int add_pair(struct poketrace_client *client, const struct ftrace_func_en
 	target = poketrace_target_at(pair->ip);
 	if (target)
 		return target->wanted ? -EINVAL : -EIO;
-	/* For want of memory, @client may be there still. The check then sees no newcomer. */
+	/*
+	 * Refuse a site that has another direct ops. @client itself may still be in the chain, if
+	 * memory ran out during a removal. The transaction's check would then not see it as new,
+	 * which is why the target is negotiated below.
+	 */
 	direct = poketrace_chain_find(poketrace_site_chain(site), FTRACE_OPS_FL_DIRECT);
 	if (direct && direct != client)
 		return -EINVAL;
@@ -228,8 +241,9 @@ int update_ftrace_direct_add(struct ftrace_ops *ops, struct ftrace_hash *hash)
 }
 
 /*
- * Lists the targets of @client that @hash names, or for a removal matches. It passes over
- * a site that has gone with its module.
+ * Collects in @targets the targets of @client for the sites in @hash, and sets their ->wanted. For
+ * a removal, each pair must also give the address that is in force. A site that has gone with its
+ * module is skipped.
  */
 static int find_targets(struct poketrace_client *client, struct ftrace_hash *hash, bool removes,
 			struct list_head *targets)
@@ -256,8 +270,9 @@ static int find_targets(struct poketrace_client *client, struct ftrace_hash *has
 }
 
 /*
- * After put_in_force(), the sites that still have a target are stuck. The removal of a BPF image
- * goes ahead when its site is back, and stuck_images.c keeps the image until then.
+ * Call this after put_in_force() for a removal, when each site that still has a target is stuck. If
+ * that target is a BPF image, the removal is finished when the site is restored, and stuck_images.c
+ * keeps the image until then. Any other target stays, and makes this return -EIO.
  */
 static int leave_stuck_sites(struct list_head *targets)
 {
@@ -321,7 +336,10 @@ static int retarget(struct poketrace_client *client, struct list_head *targets)
 	patch_sites(client, targets, false);
 	if (put_in_force(targets))
 		return 0;
-	/* Another patcher came after the check, and may bring an old target back. */
+	/*
+	 * A site was set aside after the check, and the other patcher may bring its call of the old
+	 * target back. Undo the change on all sites.
+	 */
 	patch_sites(client, targets, false);
 	put_in_force(targets);
 	return -EIO;

@@ -57,7 +57,10 @@ static int change_sites(const struct edit *edit, struct poketrace_ips *change)
 				 edit->ops, edit->is_notrace, edit->reset ? NULL : change);
 }
 
-/* The pattern may have to wait for its module, which only a draft can hold. */
+/*
+ * Edits the filter for a ":mod:" pattern. This goes through a draft, because the pattern may have
+ * to wait for its module, and poketrace_filter_edit() cannot add a waiting one.
+ */
 static int edit_module(const struct edit *edit, struct poketrace_ips *change)
 {
 	struct poketrace_draft draft;
@@ -98,7 +101,10 @@ static int apply(struct ftrace_ops *ops, struct edit edit)
 
 	edit.ops = ops;
 	if (command) {
-		/* Nothing would tell the graph tracer that a module has come. */
+		/*
+		 * Only ":mod:" is allowed, and not for the graph tracer's sets, because nothing
+		 * would hand it the new sets when the module is loaded.
+		 */
 		if (!str_has_prefix(command, ":mod:") ||
 		    (IS_ENABLED(CONFIG_FUNCTION_GRAPH_TRACER) && ops == &poketrace_graph_sets))
 			return -EINVAL;
@@ -258,7 +264,7 @@ void ftrace_free_filter(struct ftrace_ops *ops)
 }
 EXPORT_SYMBOL_GPL(ftrace_free_filter);
 
-/* @enable is zero for the notrace set. */
+/* Adds the comma-separated patterns in @buf to the filter, or the notrace set if @enable is 0. */
 void __init ftrace_set_early_filter(struct ftrace_ops *ops, char *buf, int enable)
 {
 	struct edit edit = { .is_notrace = !enable };

@@ -4,10 +4,13 @@
 
 #include "../sync/lock.h"
 
-/* Never registered: it holds the sets of set_graph_function and set_graph_notrace. */
+/*
+ * This ops is never registered. Its filter is set_graph_function, and its notrace set is
+ * set_graph_notrace.
+ */
 extern struct ftrace_ops poketrace_graph_sets;
 
-/* Hands them to the graph tracer after an edit. */
+/* Hands those two sets to the graph tracer after an edit. */
 void poketrace_graph_sets_changed(void);
 
 #endif /* _POKETRACE_FILTERS_H */

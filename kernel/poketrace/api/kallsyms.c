@@ -33,7 +33,7 @@ struct init_name {
 static LIST_HEAD(init_names);
 static unsigned int nr_init_names;
 
-/* Without memory for a name, the trace shows an address. */
+/* If there is no memory for the name, a trace just shows the function's address. */
 static void keep_name(struct poketrace_text *text, struct poketrace_site *site)
 {
 	const char *name = poketrace_site_name(text, site, NULL);
@@ -50,7 +50,10 @@ static void keep_name(struct poketrace_text *text, struct poketrace_site *site)
 	WRITE_ONCE(nr_init_names, nr_init_names + 1);
 }
 
-/* While anything traces, any function can be in a trace as a caller. */
+/*
+ * Keeps the names of the init functions in @text that may appear in a trace. If anything is being
+ * traced, that is all of them, because an untraced function can appear as a caller.
+ */
 void poketrace_keep_init_names(struct poketrace_text *text, bool is_tracing)
 {
 	struct poketrace_site *site;
@@ -67,7 +70,10 @@ static void release_name(struct poketrace_deferred_free *deferred)
 	kfree(container_of(deferred, struct init_name, deferred_free));
 }
 
-/* The loader waits for RCU before it frees @mod, which readers follow. */
+/*
+ * Readers of the list dereference ->mod. That is safe until they are done, because the loader waits
+ * for RCU before it frees @mod.
+ */
 void poketrace_drop_init_names(struct module *mod)
 {
 	struct init_name *kept, *next;
@@ -83,7 +89,10 @@ void poketrace_drop_init_names(struct module *mod)
 	}
 }
 
-/* If there are too few, takes their number off *@index. */
+/*
+ * Fills in @symbol with the kept name at *@index. If there are too few names, it subtracts their
+ * number from *@index, which then counts trampolines, and returns false.
+ */
 static bool nth_init_name(unsigned int *index, struct symbol *symbol)
 {
 	unsigned int nr = READ_ONCE(nr_init_names);

@@ -16,7 +16,10 @@
 #include "load.h"
 #include "trace.h"
 
-/* The compiler's table. For discarded code it holds zeros, which KASLR may have moved. */
+/*
+ * The compiler's table of sites. An entry for code that the linker discarded is zero, or the offset
+ * that KASLR has added to zero.
+ */
 struct site_table {
 	unsigned long *ips;
 	unsigned int nr;
@@ -27,7 +30,10 @@ struct site_table {
 u64 ftrace_update_time;
 u64 ftrace_total_mod_time;
 
-/* A site with unexpected bytes is left alone, and set aside by the first attach that meets it. */
+/*
+ * Turns the sites into NOPs, and returns the nanoseconds that it took. A site with unexpected bytes
+ * is left alone, and the first attach that meets it sets it aside.
+ */
 static u64 prepare_sites(const struct site_table *table)
 {
 	u64 start = local_clock();
@@ -46,7 +52,7 @@ static u64 prepare_sites(const struct site_table *table)
 	return local_clock() - start;
 }
 
-/* A text with the sites between @start and @end, or NULL. They are not named yet. */
+/* Returns a new text with the sites between @start and @end, still without names, or NULL. */
 static struct poketrace_text *gather(const struct site_table *table, const void *start,
 				     const void *end)
 {
@@ -66,7 +72,9 @@ static struct poketrace_text *gather(const struct site_table *table, const void 
 	text->start = (unsigned long)start;
 	text->end = (unsigned long)end;
 	for (unsigned int i = first; i < last; i++) {
-		/* The fallback has to be there for every site. */
+		/*
+		 * Every site must be able to fall back on the dispatcher, so drop any that cannot.
+		 */
 		if (poketrace_arch_dispatcher(table->ips[i], table->mod))
 			text->sites[text->nr_sites++].offset = table->ips[i] - text->start;
 	}
@@ -104,8 +112,8 @@ void __init poketrace_load_kernel(void)
 }
 
 /*
- * A module's sites get their NOPs back first, so that perf's records of them end
- * as they began. The init text of vmlinux is past patching, and has no recorder.
+ * A module's sites are turned back into NOPs first, so that perf sees each of them end as it began.
+ * vmlinux's init text is not patched: it is too late for that, and no perf recording can exist yet.
  */
 static void remove_text(struct poketrace_text *text)
 {
@@ -167,11 +175,13 @@ void ftrace_module_init(struct module *mod)
 
 	scoped_guard(mutex, &ftrace_lock)
 		ftrace_total_mod_time += took;
-	/* Each module that came and went has left its tables and names behind. */
+	/* An unloaded module's tables and names wait to be freed. Bound that in a loop of loads. */
 	poketrace_throttle_frees();
 }
 
-/* Each kind of text takes its names from the symbols that live as long as it does. */
+/*
+ * A site keeps an offset into the names of @symbols, so those must last as long as the text does.
+ */
 static void add_module_text(struct module *mod, enum mod_mem_type type,
 			    const struct mod_kallsyms *symbols)
 {
@@ -219,7 +229,10 @@ static int resolve_patterns(void *unused)
 	return 0;
 }
 
-/* By now the module's functions can have direct calls. */
+/*
+ * Tries again after a lack of memory. By now the module's functions can have direct ops, so unlike
+ * the attempt during the load, this one has to negotiate.
+ */
 static void resolve_worker(struct work_struct *work)
 {
 	poketrace_negotiated(resolve_patterns, NULL);
@@ -233,7 +246,10 @@ static void attach_everyone(struct poketrace_text *text)
 	poketrace_transaction_begin(&tx, poketrace_select_nothing, poketrace_select_nothing);
 	tx.scope.text = text;
 	list_for_each_entry(client, &poketrace_clients, link) {
-		/* Apart from patterns that waited, no filter can have these sites yet. */
+		/*
+		 * Only a client with no filter can want the new sites. resolve_patterns() has
+		 * already attached those that had a pattern waiting for this module.
+		 */
 		if (!poketrace_selection_of(client->callee.ops->func_hash).filter)
 			poketrace_plan_include(&tx.plan, client);
 	}
@@ -248,7 +264,7 @@ void ftrace_module_enable(struct module *mod)
 
 	guard(mutex)(&ftrace_lock);
 	add_module_text(mod, MOD_TEXT, &mod->core_kallsyms);
-	/* The loader switches this pointer only after ftrace_free_mem(). */
+	/* This table has the init symbols. The loader replaces it only after ftrace_free_mem(). */
 	add_module_text(mod, MOD_INIT_TEXT, rcu_dereference_protected(mod->kallsyms, true));
 
 	resolve_patterns(NULL);
@@ -272,7 +288,7 @@ static void remove_module(struct module *mod)
 	poketrace_arch_release_module(mod);
 }
 
-/* May come without ftrace_module_enable(). */
+/* If a load fails early, the loader calls this without having called ftrace_module_enable(). */
 void ftrace_release_mod(struct module *mod)
 {
 	remove_module(mod);

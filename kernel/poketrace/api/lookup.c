@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From a sorted list of names to function addresses, for fprobe and BPF. Sites know
- * their names, which finds nearly all. Only kallsyms knows a function's other names.
+ * Finds the addresses of a sorted list of function names, for fprobe and BPF. The names of the
+ * sites answer nearly all of them. The rest are aliases, which only kallsyms knows.
  */
 #include <linux/hash.h>
 #include <linux/kallsyms.h>
@@ -13,10 +13,13 @@
 
 /* Up to this many names, kallsyms' index is quicker than a pass over vmlinux's sites. */
 #define MAX_INDEXED_NAMES	256
-/* That is 768 KiB. */
+/* This many bits of hash make a table of 768 KiB. */
 #define MAX_SPANS_ORDER		16
 
-/* Of the names whose checksums hash alike: where they are, and each bit that one of those has. */
+/*
+ * A bucket of the requested names whose checksums hash alike. They all lie in names[@low] to
+ * names[@high - 1], and @bits is the OR of their checksums, which rules out most other names.
+ */
 struct span {
 	u32 low;
 	u32 high;
@@ -27,7 +30,7 @@ struct request {
 	const char **names;
 	unsigned long *addrs;
 	size_t nr;
-	/* If set, where the names with each checksum are. Most of these are empty. */
+	/* If set, a hash table of the names by checksum, with 2^@order buckets. Most are empty. */
 	struct span *spans;
 	unsigned int order;
 };
@@ -37,7 +40,7 @@ static struct span *span_for(const struct request *request, u32 checksum)
 	return &request->spans[hash_32(checksum, request->order)];
 }
 
-/* Without memory for them, the search only takes longer. */
+/* Builds the hash table. If there is no memory for it, the search only takes longer. */
 static void make_spans(struct request *request)
 {
 	request->order = min(order_base_2(request->nr) + 3, MAX_SPANS_ORDER);
@@ -56,7 +59,7 @@ static void make_spans(struct request *request)
 	}
 }
 
-/* Where the address of the site's function goes, if it is asked for. */
+/* Returns the element of @request->addrs for the name of @site, or NULL if nobody asked for it. */
 static unsigned long *answer_for(const struct request *request, const struct poketrace_text *text,
 				 const struct poketrace_site *site, char *buf)
 {
@@ -140,7 +143,7 @@ static void ask_vmlinux(const char *name, unsigned long *answer)
 
 static void ask_modules(const char *name, unsigned long *answer)
 {
-	/* To kallsyms, a colon would name a module. */
+	/* kallsyms would take the part before a colon for the name of a module. */
 	if (!strchr(name, ':'))
 		take_if_traceable(answer, module_kallsyms_lookup_name(name));
 }
@@ -155,7 +158,10 @@ static void answer_the_rest(const struct request *request,
 	}
 }
 
-/* Of functions that share a name, vmlinux's come first. A name given twice is refused. */
+/*
+ * If several functions have one name, that of vmlinux is preferred. Returns -ESRCH if a name is no
+ * traceable function's, or is given twice.
+ */
 int ftrace_lookup_symbols(const char **sorted_syms, size_t cnt, unsigned long *addrs)
 {
 	const struct request request = { .names = sorted_syms, .addrs = addrs, .nr = cnt };

@@ -16,7 +16,10 @@
 
 static unsigned int nr_clients;
 
-/* Linux's helper for RECURSION and RCU ops, which calls ->func. NULL for the others. */
+/*
+ * Returns the helper that Linux puts in front of ->func for an ops with the RECURSION or RCU flag,
+ * or NULL for an ops that needs none.
+ */
 static ftrace_func_t guard_for(struct ftrace_ops *ops)
 {
 	ftrace_func_t func = ftrace_ops_get_func(ops);
@@ -24,7 +27,10 @@ static ftrace_func_t guard_for(struct ftrace_ops *ops)
 	return func == ops->func ? NULL : func;
 }
 
-/* Puts Linux's PID helper in front of the callback, or takes it away. True if that is a change. */
+/*
+ * Puts Linux's PID helper in front of the callback if the ops has a PID filter, and otherwise takes
+ * it away. Returns true if that changed anything.
+ */
 static bool follow_pids(struct poketrace_client *client)
 {
 	struct ftrace_ops *ops = client->callee.ops;
@@ -41,7 +47,7 @@ static bool follow_pids(struct poketrace_client *client)
 	return true;
 }
 
-/* Also gives the ops its own callback back. */
+/* Closes @client, and undoes what follow_pids() may have done to its ops' ->func. */
 static void close_client(struct poketrace_client *client)
 {
 	struct ftrace_ops *ops = client->callee.ops;
@@ -81,7 +87,10 @@ static struct poketrace_client *create_client(struct ftrace_ops *ops, unsigned i
 		client->flags |= FTRACE_OPS_FL_DYNAMIC;
 	if (client->flags & FTRACE_OPS_FL_SAVE_REGS_IF_SUPPORTED)
 		client->flags |= FTRACE_OPS_FL_SAVE_REGS;
-	/* The jump to the new function comes after the exit count. */
+	/*
+	 * A redirected call runs the new function after its exit is counted, so the counts do not
+	 * say when the owner may free that function.
+	 */
 	client->needs_grace = client->flags & FTRACE_OPS_FL_DYNAMIC &&
 			      client->flags & FTRACE_OPS_FL_IPMODIFY;
 	client->gated = how & POKETRACE_ATTACH_GATED;
@@ -91,7 +100,7 @@ static struct poketrace_client *create_client(struct ftrace_ops *ops, unsigned i
 		client->rank.runs_last = true;
 	}
 
-	/* Nobody waits for a static ops. */
+	/* Detach does not wait for a static ops, so that needs no counts. */
 	if (!(client->flags & FTRACE_OPS_FL_DYNAMIC))
 		return client;
 	client->dispatched = poketrace_counts_alloc();
@@ -131,7 +140,10 @@ int poketrace_attach(struct ftrace_ops *ops, unsigned int how)
 	return 0;
 }
 
-/* Cannot fail, and needs no memory. Returns NULL if @ops is not registered. */
+/*
+ * Takes @ops off its sites, which cannot fail and needs no memory. Returns the client, for
+ * poketrace_finish_detach(), or NULL if @ops is not registered.
+ */
 struct poketrace_client *poketrace_detach(struct ftrace_ops *ops)
 {
 	struct poketrace_client *client = poketrace_client_of(ops);
@@ -169,7 +181,10 @@ void poketrace_finish_detach(struct poketrace_client *client)
 	poketrace_client_put(client);
 }
 
-/* A parked ops stays registered, but has no site. Parking cannot fail. */
+/*
+ * Takes @ops off all of its sites while it stays registered, or puts it back on them. Only putting
+ * it back can fail.
+ */
 int poketrace_set_parked(struct ftrace_ops *ops, bool parked)
 {
 	struct poketrace_client *client = poketrace_client_of(ops);

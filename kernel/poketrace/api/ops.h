@@ -4,18 +4,21 @@
 
 #include "../plan/client.h"
 
-/* For poketrace_attach(): see the fields of struct poketrace_client. */
+/* The flags of poketrace_attach(). These two set @gated and @parked in the client. */
 #define POKETRACE_ATTACH_GATED	BIT(0)
 #define POKETRACE_ATTACH_PARKED	BIT(1)
-/* The ops is in a struct poketrace_recorder. */
+/* The ops is embedded in a struct poketrace_recorder. */
 #define POKETRACE_ATTACH_RECORDER	BIT(2)
 
-/* All under ftrace_lock. */
+/* These three need ftrace_lock. */
 int poketrace_attach(struct ftrace_ops *ops, unsigned int how);
 struct poketrace_client *poketrace_detach(struct ftrace_ops *ops);
 int poketrace_set_parked(struct ftrace_ops *ops, bool parked);
 
-/* Takes what poketrace_detach() returned, once ftrace_lock is dropped. */
+/*
+ * Waits for the calls of a client that poketrace_detach() returned, and drops the reference. The
+ * caller must have released ftrace_lock.
+ */
 void poketrace_finish_detach(struct poketrace_client *client);
 
 #endif /* _POKETRACE_OPS_H */

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Keeps a BPF image that a covered site still calls. The other patcher may bring that call back
- * at any time, and BPF cannot undo a detach. It has patched its programs out of the image, so a
- * call of it does no harm, but the image must not be freed until the site has been taken off it.
+ * Keeps a BPF image whose site was set aside while it called the image. The other patcher may bring
+ * that call back at any time, and BPF cannot undo a detach. BPF has patched its programs out of the
+ * image, so a call of it does no harm. But the image must not be freed until the site has been
+ * restored, and taken off it.
  */
 #include <linux/bpf.h>
 #include <linux/poketrace.h>
@@ -12,7 +13,7 @@
 #include "../plan/target.h"
 #include "direct.h"
 
-/* Nothing says when the other patcher is done. */
+/* Nothing signals when the other patcher restores the site, so a worker polls. */
 #define POLL_DELAY	HZ
 
 struct stuck_image {
@@ -22,7 +23,7 @@ struct stuck_image {
 	void (*put)(struct bpf_tramp_image *image);
 };
 
-/* The ops whose site calls @image, or NULL. */
+/* Returns the ops whose site still has @image as its target, or NULL. */
 static struct ftrace_ops *caller_of(const struct bpf_tramp_image *image)
 {
 	const struct poketrace_target *target;
@@ -47,7 +48,10 @@ static void try_again(struct work_struct *work)
 	kfree(stuck);
 }
 
-/* Returns false if no site calls @image. Otherwise it calls @put once that is so. */
+/*
+ * Returns false if no site calls @image. Otherwise it returns true, and calls @put later, once the
+ * site has been taken off the image.
+ */
 bool poketrace_bpf_keep_stuck_image(struct bpf_tramp_image *image,
 				    void (*put)(struct bpf_tramp_image *image))
 {
@@ -56,7 +60,10 @@ bool poketrace_bpf_keep_stuck_image(struct bpf_tramp_image *image,
 
 	if (!ops)
 		return false;
-	/* The caller cannot fail. A site has at most one such image. */
+	/*
+	 * The caller cannot handle a failure. A site has at most one such image, so this is
+	 * bounded.
+	 */
 	stuck = kzalloc_obj(*stuck, GFP_KERNEL | __GFP_NOFAIL);
 	stuck->ops = ops;
 	stuck->image = image;

@@ -14,7 +14,10 @@
 
 LIST_HEAD(poketrace_subops);
 
-/* Runs with preemption off, which keeps the filters alive. */
+/*
+ * Does @ops select the site at @ip? The caller has preemption off, or holds ftrace_lock, which
+ * keeps the filters from being freed.
+ */
 int ftrace_ops_test(struct ftrace_ops *ops, unsigned long ip, void *regs)
 {
 	return poketrace_selects(poketrace_selection_of(ops->func_hash), ip);
@@ -29,7 +32,10 @@ static int cover(struct ftrace_ops *manager, struct ftrace_ops *subop)
 	if (client)
 		return poketrace_try_update(client, subop);
 
-	/* Parked, so that only the sites of @subop are visited. */
+	/*
+	 * Register the manager as parked. It has no filter of its own, so an ordinary attach would
+	 * visit every site, and only those of @subop need it.
+	 */
 	err = poketrace_attach(manager, POKETRACE_ATTACH_PARKED);
 	if (err)
 		return err;
@@ -89,7 +95,7 @@ static void unlist(const struct ftrace_ops *subop)
 	}
 }
 
-/* The manager is static, so there is nothing to drain. */
+/* The manager is a static ops, so this does not wait for its calls. */
 int ftrace_shutdown_subops(struct ftrace_ops *ops, struct ftrace_ops *subops, int command)
 {
 	struct poketrace_client *client = poketrace_client_of(ops);

@@ -4,7 +4,10 @@
 
 #include "../plan/client.h"
 
-/* One registration of a subop. It has no client of its own to say who made it. */
+/*
+ * One registration of a subop, for the poketrace_ops file. A subop has no client of its own in
+ * which to keep who registered it.
+ */
 struct poketrace_subop {
 	struct list_head link;
 	struct ftrace_ops *ops;
@@ -13,7 +16,7 @@ struct poketrace_subop {
 	struct poketrace_origin origin;
 };
 
-/* Oldest first. Under ftrace_lock. */
+/* All registered subops, oldest first. Under ftrace_lock. */
 extern struct list_head poketrace_subops;
 
 #endif /* _POKETRACE_SUBOPS_H */

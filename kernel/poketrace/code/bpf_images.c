@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* BPF's trampoline images and dispatchers get a journal entry each, as trampolines do. */
+/*
+ * Tells perf of BPF images, which are the code of BPF's trampolines and dispatchers. Each gets an
+ * entry in the journal, as the engine's own trampolines do.
+ */
 #include <linux/bpf.h>
 #include <linux/hashtable.h>
 #include <linux/perf_event.h>
@@ -13,7 +16,10 @@ struct image {
 	struct poketrace_journal_entry journal;
 };
 
-/* Nothing here protects an image: BPF never changes one while it frees it. */
+/*
+ * The lock covers only the table. An entry can be used after the lock is dropped, because BPF never
+ * changes an image while it frees that image.
+ */
 static DEFINE_SPINLOCK(table_lock);
 static DEFINE_HASHTABLE(images, 10);
 
@@ -30,10 +36,16 @@ static struct image *find_image(const struct bpf_ksym *ksym)
 	return image;
 }
 
-/* Its code is in place. Only a struct_ops can have called it already. */
+/*
+ * BPF calls this once the image's code is in place. Only the image of a struct_ops can have been
+ * run before that.
+ */
 void poketrace_bpf_image_comes(const struct bpf_ksym *ksym)
 {
-	/* The callers cannot fail any more, and without an entry the stream would have a hole. */
+	/*
+	 * The callers are past the point where they can fail, and without an entry perf would never
+	 * be told of this image.
+	 */
 	struct image *image = kzalloc_obj(*image, GFP_KERNEL | __GFP_NOFAIL);
 
 	image->journal.start = ksym->start;
@@ -45,7 +57,7 @@ void poketrace_bpf_image_comes(const struct bpf_ksym *ksym)
 	poketrace_journal_birth(&image->journal);
 }
 
-/* An image whose code could not be generated goes without having come. */
+/* BPF also calls this for an image whose code it failed to generate, which has no entry. */
 void poketrace_bpf_image_goes(const struct bpf_ksym *ksym)
 {
 	struct image *image = find_image(ksym);
@@ -68,7 +80,10 @@ void poketrace_bpf_poke_end(void)
 	poketrace_journal_patch_end();
 }
 
-/* bpf_arch_text_copy(), which tells perf nothing, for the idle half of a dispatcher. */
+/*
+ * BPF rewrites the unused half of a dispatcher with bpf_arch_text_copy(), which tells perf nothing.
+ * This does the same copy, and sends the text-poke records.
+ */
 void *poketrace_bpf_text_copy(const struct bpf_ksym *ksym, void *dst, void *src, size_t len)
 {
 	struct image *image = find_image(ksym);

@@ -18,7 +18,10 @@
 #include "../plan/chain.h"
 #include "../sync/peek.h"
 
-/* The latest call, and where its client stood in the chain. */
+/*
+ * The callback that the dispatcher called last. @passed is the index after its client in the chain,
+ * as the chain was then.
+ */
 struct step {
 	struct poketrace_rank rank;
 	unsigned int passed;
@@ -41,7 +44,11 @@ static __always_inline unsigned int resume_at(const struct poketrace_chain *chai
 	return at;
 }
 
-/* In a peek. With the MMU off, only an ops of vmlinux's own is sure to be within reach. */
+/*
+ * Fills in @step with the next callback of @site and counts its entry, or returns false if there is
+ * none. The caller is in a peek. With the MMU off, dynamic ops are skipped, because they may be in
+ * vmalloc space.
+ */
 static __always_inline bool enter_next(const struct poketrace_site *site, struct step *step)
 {
 	const struct poketrace_chain *chain = poketrace_site_chain(site);
@@ -61,7 +68,7 @@ static __always_inline bool enter_next(const struct poketrace_site *site, struct
 		step->func = client->callee.funcs[state];
 		step->ops = client->callee.ops;
 		step->counts = client->dispatched;
-		/* poketrace_drain() waits for the peek, and so cannot miss this entry. */
+		/* poketrace_drain() waits for peeks before it sums, so it sees this entry. */
 		if (step->counts)
 			poketrace_arch_count(&step->counts->entries);
 		return true;
@@ -69,7 +76,10 @@ static __always_inline bool enter_next(const struct poketrace_site *site, struct
 	return false;
 }
 
-/* The table of sites lasts for as long as the text that this call returns to. */
+/*
+ * The site can be used after preemption is back on. Its table is freed only with its text, and the
+ * traced function in that text is still running.
+ */
 static __always_inline struct poketrace_site *site_at(unsigned long ip)
 {
 	struct poketrace_text *text;
@@ -93,14 +103,17 @@ void poketrace_dispatch(unsigned long ip, unsigned long parent_ip, struct ftrace
 			return;
 
 		step.func(ip, parent_ip, step.ops, fregs);
-		/* No barrier: the IPI in poketrace_drain() orders the callback before this. */
+		/*
+		 * This needs no barrier. The IPI in poketrace_drain() makes the callback's stores
+		 * visible before the owner can free what they went to.
+		 */
 		if (step.counts)
 			poketrace_arch_count(&step.counts->exits);
 	}
 }
 NOKPROBE_SYMBOL(poketrace_dispatch);
 
-/* The linker script wants the name. Nothing here walks a list of all ops. */
+/* The kernel's linker script refers to this name. The engine has no list of all ops to walk. */
 void arch_ftrace_ops_list_func(unsigned long ip, unsigned long parent_ip,
 			       struct ftrace_ops *op, struct ftrace_regs *fregs)
 {

@@ -45,14 +45,17 @@
 
 enum outcome {
 	ALL_LEFT,
-	/* Apart from calls in a trampoline that could not be counted. */
+	/* All counted calls have left, but can_count() excluded a trampoline. */
 	SOME_UNCOUNTED,
 	GAVE_UP,
 };
 
 typedef unsigned long (*sum_t)(struct poketrace_counts __percpu *counts);
 
-/* A site that is set aside goes on calling its trampoline, whose sums need never be equal. */
+/*
+ * A site that is set aside may go on calling its trampoline, so the sums of that trampoline might
+ * never be equal. Detach leaves it out, and waits for Tasks RCU instead.
+ */
 static bool can_count(struct poketrace_call *call)
 {
 	return !poketrace_call_trampoline(call)->set_aside_sites;
@@ -86,18 +89,22 @@ static bool counts_meet(struct poketrace_client *client)
 {
 	unsigned long exits = sum_all(client, poketrace_sum_exits);
 
-	/* Spares the IPI while a callback is known to run. */
+	/* If the sums differ already, a callback is running, and an IPI would be wasted. */
 	if (exits != sum_all(client, poketrace_sum_entries))
 		return false;
 	poketrace_arch_sync_counts();
-	/* Pairs with the IPI handlers: the sum below sees all that each CPU stored before. */
+	/*
+	 * Pairs with the IPI's handler on each CPU. Without it, the sum below could miss an entry
+	 * that the CPU stored before the IPI, and detach would return with that call inside.
+	 */
 	smp_mb();
 	return exits == sum_all(client, poketrace_sum_entries);
 }
 
 /*
- * A callback may sleep for as long as it likes. Only an oops can kill a task inside
- * one, and then the counts never meet.
+ * A callback may sleep for as long as it likes, so this normally has no timeout. But an oops can
+ * kill a task inside a callback, and that call never counts its exit. So once the kernel has
+ * oopsed, this gives up after OOPS_PATIENCE.
  */
 static enum outcome wait_for_counts(struct poketrace_client *client)
 {
@@ -122,13 +129,14 @@ static enum outcome wait_for_counts(struct poketrace_client *client)
 	}
 }
 
-/* Livepatch's mutex lets one task at a time unpatch. */
+/* The task that is unpatching for livepatch. klp_mutex ensures that there is only one. */
 static struct task_struct *unpatcher;
 static bool unpatcher_owes_wait;
 
 /*
- * Until the end, this task's detaches share one grace period. Each ops can be freed at once,
- * as ever, but the code that it sent calls to has to stay.
+ * Until poketrace_end_unpatching(), this task's detaches skip their wait for Tasks RCU, and share
+ * one at the end. Each ops can still be freed as soon as it is unregistered, but the functions that
+ * it redirected calls to have to stay until then.
  */
 void poketrace_begin_unpatching(void)
 {
@@ -138,7 +146,7 @@ void poketrace_begin_unpatching(void)
 void poketrace_end_unpatching(void)
 {
 	WRITE_ONCE(unpatcher, NULL);
-	/* Without it, a call that was redirected could reach a patch that has been unloaded. */
+	/* Without this wait, a call that was redirected could run in a patch that is unloaded. */
 	if (unpatcher_owes_wait)
 		poketrace_wait_and_free();
 	unpatcher_owes_wait = false;
@@ -152,9 +160,12 @@ void poketrace_drain(struct poketrace_client *client)
 	lockdep_assert_not_held(&ftrace_lock);
 	if (client->flags & FTRACE_OPS_FL_DYNAMIC)
 		outcome = wait_for_counts(client);
-	/* The task may be alive after all, and count its exit. */
+	/* If we gave up, the task may be alive after all, so its counts must not be freed. */
 	client->counts_in_use = outcome == GAVE_UP;
-	/* Counts also miss what runs after the exit: a redirected call, or a direct trampoline. */
+	/*
+	 * The counts do not cover code that runs after the exit is counted, such as a live patch's
+	 * function or a direct trampoline. Only Tasks RCU waits for tasks there.
+	 */
 	if (outcome == ALL_LEFT && !client->needs_grace)
 		return;
 	if (outcome == ALL_LEFT && READ_ONCE(unpatcher) == current)

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The life of a trampoline or a BPF image, as perf records. */
+/*
+ * The journal lists the trampolines and BPF images that exist. It sends perf the KSYMBOL and
+ * text-poke records of each as it comes, changes and goes, and repeats the first ones for a
+ * recording that starts later.
+ */
 #include <linux/perf_event.h>
 
 #include "journal.h"
@@ -10,7 +14,10 @@ LIST_HEAD(poketrace_listeners);
 static LIST_HEAD(entries);
 static u64 last_serial;
 
-/* @cursor starts as NULL. The caller stays on one CPU, so that a local event stays local. */
+/*
+ * The step of poketrace_for_each_recording(). *@cursor starts as NULL. The caller must stay on one
+ * CPU, so that an event which is chosen as local stays so.
+ */
 struct poketrace_listener *poketrace_next_recording(struct poketrace_listener **cursor,
 						    const struct poketrace_record *record)
 {
@@ -32,9 +39,10 @@ struct poketrace_listener *poketrace_next_recording(struct poketrace_listener **
 }
 
 /*
- * perf has just handed @record to the local events. A recording that has no such event
- * gets it from here, or it would keep a trampoline that has gone. The caller stays on
- * one CPU throughout, so that local means the same to perf and to us.
+ * perf has just handed @record to the local events, those that watch this CPU and this task. Pass
+ * it on to each recording that has no such event, or that recording could show a freed trampoline
+ * as alive for ever. The caller stays on one CPU throughout, so that perf and this function agree
+ * on which events are local.
  */
 static void relay(const struct poketrace_record *record)
 {
@@ -46,7 +54,7 @@ static void relay(const struct poketrace_record *record)
 	}
 }
 
-/* Tells @listener, or with NULL everybody. */
+/* Sends @record to @listener alone or, if that is NULL, to every recording. */
 static void tell(const struct poketrace_record *record, struct poketrace_listener *listener)
 {
 	if (listener) {
@@ -84,7 +92,7 @@ static void tell_bytes(const struct poketrace_journal_entry *entry, bool goes,
 	}
 }
 
-/* The symbol comes first: perf drops bytes that fall outside its maps. */
+/* The KSYMBOL record comes first, because perf drops bytes that fall outside its maps. */
 static void tell_birth(const struct poketrace_journal_entry *entry,
 		       struct poketrace_listener *listener)
 {
@@ -92,7 +100,7 @@ static void tell_birth(const struct poketrace_journal_entry *entry,
 	tell_bytes(entry, false, listener);
 }
 
-/* With each entry whose death is still to come. */
+/* Puts every entry that exists now in the backlog of @listener. */
 void poketrace_backlog_fill(struct poketrace_listener *listener)
 {
 	lockdep_assert_held(&poketrace_journal_lock);
@@ -119,7 +127,10 @@ static void append(struct poketrace_journal_entry *entry)
 	list_add_tail(&entry->link, &entries);
 }
 
-/* Before a later record of an entry: whoever still awaits its birth gets that now. */
+/*
+ * Takes @entry off the list before it changes or goes. A listener that still has the entry in its
+ * backlog is told of its birth now, so that it gets the entry's perf records in order.
+ */
 static void take_out(struct poketrace_journal_entry *entry)
 {
 	struct poketrace_listener *listener;
@@ -134,7 +145,7 @@ static void take_out(struct poketrace_journal_entry *entry)
 	list_del(&entry->link);
 }
 
-/* At the end of the list it is in no backlog. */
+/* Moves @entry to the end of the list, where it is in no backlog and is not announced twice. */
 static void prepare_change(struct poketrace_journal_entry *entry)
 {
 	take_out(entry);
@@ -156,11 +167,14 @@ void poketrace_journal_death(struct poketrace_journal_entry *entry)
 	tell_symbol(entry, true, NULL);
 }
 
-/* The instruction that is being patched. Under the lock. */
+/* The old bytes and the address of the instruction being patched, under the journal's lock. */
 static u8 old_insn[MCOUNT_INSN_SIZE];
 static unsigned long patched_ip;
 
-/* Between these two, the caller patches one instruction by a routine that tells perf. */
+/*
+ * Between this and poketrace_journal_patch_end(), the caller patches the instruction at @ip with a
+ * routine that tells perf. The end passes that text poke on to the recordings that missed it.
+ */
 void poketrace_journal_patch_begin(struct poketrace_journal_entry *entry, unsigned long ip)
 {
 	mutex_lock(&poketrace_journal_lock);
@@ -195,8 +209,9 @@ void poketrace_journal_patch(struct poketrace_journal_entry *entry,
 }
 
 /*
- * For a part of an entry that no CPU runs. The caller writes @bytes there before it lets go
- * of the lock, or a recording that starts in between would be told of the old ones.
+ * Tells perf that @bytes replace a part of @entry that no CPU runs. The caller must write them
+ * before it drops the journal's lock. Otherwise a recording that starts in between would be told of
+ * the old bytes, and never of the change.
  */
 void poketrace_journal_rewrite(struct poketrace_journal_entry *entry, unsigned long addr,
 			       const void *bytes, unsigned int len)

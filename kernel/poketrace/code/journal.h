@@ -13,8 +13,8 @@
  * @name: its symbol
  * @size: its length in bytes
  * @symbol_type: the PERF_RECORD_KSYMBOL_TYPE_* of that symbol
- * @link: in the journal's list
- * @serial: it grows along that list
+ * @link: in the journal's list, to whose end an entry moves whenever its code changes
+ * @serial: its place in that list: a later entry has a higher one
  */
 struct poketrace_journal_entry {
 	unsigned long start;
@@ -30,10 +30,11 @@ struct poketrace_journal_entry {
  * @link: in poketrace_listeners
  * @event: the event
  * @recording: the process that opened it. All events of one process are one recording.
- * @ring: its ring before the step at hand, if it was recording. Only compared.
- * @backlog: the first older entry that it has yet to be told of, or NULL
- * @backlog_end: the serial of the last such one
- * @stalled: a module has waited in vain for room in its ring, and there is still none
+ * @ring: the event's ring buffer before poketrace_perf_start_begin(), if it was recording. It
+ *	is only compared, to find the events that have started since.
+ * @backlog: the first entry from before its start that it has yet to be told of, or NULL
+ * @backlog_end: the serial of the last such entry
+ * @stalled: the module loader gave up waiting for room in its ring, and there is still none
  */
 struct poketrace_listener {
 	struct list_head link;
@@ -47,19 +48,25 @@ struct poketrace_listener {
 
 #ifdef CONFIG_PERF_EVENTS
 /*
- * While it is held, no entry comes, changes or goes. It nests inside ftrace_lock and
- * all of perf's mutexes, and outside the jump labels' lock and text_mutex.
+ * While this lock is held, no journal entry is added, changed or removed. It nests inside
+ * ftrace_lock and all of perf's mutexes, and outside the jump labels' lock and text_mutex.
  */
 extern struct mutex poketrace_journal_lock;
 
-/* Those of one recording are neighbours. The list and these three need the lock. */
+/*
+ * All listeners, with those of one recording next to each other. The list and the three functions
+ * after it need poketrace_journal_lock.
+ */
 extern struct list_head poketrace_listeners;
 void poketrace_backlog_fill(struct poketrace_listener *listener);
 void poketrace_backlog_tell_next(struct poketrace_listener *listener);
 struct poketrace_listener *poketrace_next_recording(struct poketrace_listener **cursor,
 						    const struct poketrace_record *record);
 
-/* Visits one listener of each recording that wants @record: a local one, if there is any. */
+/*
+ * Visits one listener of each recording that wants @record. It prefers a local one, whose event
+ * watches this CPU and this task.
+ */
 #define poketrace_for_each_recording(listener, record)				\
 	for (struct poketrace_listener *__cursor = NULL;			\
 	     ((listener) = poketrace_next_recording(&__cursor, record));)

@@ -21,7 +21,10 @@
 #undef MODULE_PARAM_PREFIX
 #define MODULE_PARAM_PREFIX "poketrace."
 
-/* How long one record, and one text in all, waits for readers to make room. */
+/*
+ * How long the loader waits for perf's readers to make room: for one perf record, and for all those
+ * of one text.
+ */
 #define RECORD_PATIENCE	HZ
 #define TEXT_PATIENCE	(2 * HZ)
 
@@ -51,7 +54,10 @@ static bool has_room(const struct poketrace_listener *listener,
 							  record->old_len + record->new_len);
 }
 
-/* One that has stalled is not waited for, so that it costs the others nothing more. */
+/*
+ * Does a recording lack room for @record? With @give_up, such a recording is marked as stalled
+ * instead. Nothing waits for a stalled one, so one stuck reader delays the loader only once.
+ */
 static bool must_wait(const struct poketrace_record *record, bool give_up)
 {
 	struct poketrace_listener *listener;
@@ -78,8 +84,9 @@ static bool try_to_tell(const struct poketrace_record *record, bool give_up)
 		return false;
 
 	/*
-	 * Others can patch the module by now, and do so under one of these locks. Without them
-	 * a piece could have the new bytes of a poke whose record comes after it, or an INT3.
+	 * Jump labels, kprobes and the engine can patch the module by now, each under one of these
+	 * locks. Without them, the bytes that we copy could include a passing INT3, or a change
+	 * whose own text-poke record comes later.
 	 */
 	jump_label_lock();
 	mutex_lock(&text_mutex);
@@ -92,7 +99,7 @@ static bool try_to_tell(const struct poketrace_record *record, bool give_up)
 	return true;
 }
 
-/* A reader tells nobody that it has made room, so this polls. */
+/* Sends @record once every ring has room. perf's readers signal nothing, so this polls. */
 static void tell_patiently(const struct poketrace_record *record, unsigned long deadline)
 {
 	if (time_after(deadline, jiffies + RECORD_PATIENCE))
@@ -102,7 +109,10 @@ static void tell_patiently(const struct poketrace_record *record, unsigned long 
 	cond_resched();
 }
 
-/* It can use the end of a ring that the rest leaves free, so a reader learns what it lacks. */
+/*
+ * The label of a whole text does not wait for room. It can use the quarter of the ring that the
+ * other perf records leave free, so a reader learns of the text even if its bytes are dropped.
+ */
 static void tell_label(const struct poketrace_record *label)
 {
 	struct poketrace_listener *listener;
@@ -125,7 +135,10 @@ static void tell_bytes(const struct module_memory *mem, bool goes, unsigned long
 
 static void tell_functions(struct module *mod, enum mod_mem_type type, unsigned long deadline)
 {
-	/* Our caller is the loader, which alone changes this. It still has the init functions. */
+	/*
+	 * Only the loader changes this pointer, and it is our caller. At this stage the table still
+	 * has the symbols of the init functions.
+	 */
 	const struct mod_kallsyms *symbols = rcu_dereference_protected(mod->kallsyms, true);
 
 	for (unsigned int i = 0; i < symbols->num_symtab; i++) {
@@ -189,7 +202,7 @@ void poketrace_record_init_end(struct module *mod)
 	record_end(mod, MOD_INIT_TEXT);
 }
 
-/* One that failed to load still has its init text. */
+/* A module that failed to load still has its init text, so that may end here too. */
 void poketrace_record_module_end(struct module *mod)
 {
 	record_end(mod, MOD_INIT_TEXT);
@@ -205,7 +218,10 @@ static int module_changes(struct notifier_block *block, unsigned long state, voi
 	return NOTIFY_DONE;
 }
 
-/* The last: other notifiers still patch the text without a record, and then its code runs. */
+/*
+ * This notifier has to run last. The others still patch the module's text without telling perf, so
+ * a copy taken before them would be stale when the module runs.
+ */
 static struct notifier_block module_notifier = {
 	.notifier_call = module_changes,
 	.priority = INT_MIN,

@@ -5,8 +5,9 @@
 struct module;
 
 /*
- * The init text goes, or all that is left. Nothing runs or patches it any more.
- * Both may sleep for seconds, and so not under ftrace_lock.
+ * These tell perf that a module's init text is going away, or that all of its remaining text is.
+ * Nothing runs or patches that text any more. Both may sleep for seconds, so the caller must not
+ * hold ftrace_lock.
  */
 #if defined(CONFIG_PERF_EVENTS) && defined(CONFIG_MODULES)
 void poketrace_record_init_end(struct module *mod);

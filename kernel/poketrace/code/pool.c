@@ -21,7 +21,7 @@
 #define GRAIN		64
 #define GRAINS_PER_PAGE	(PAGE_SIZE / GRAIN)
 #define MAX_GRAINS	(POKETRACE_MAX_IMAGE / GRAIN)
-/* Trampolines are freed in bursts. */
+/* Trampolines are freed in bursts, so wait this long for the rest before using the room. */
 #define ROOM_DELAY	(HZ / 10)
 
 static_assert(POKETRACE_MAX_IMAGE <= PAGE_SIZE);
@@ -38,8 +38,9 @@ struct pool_page {
 };
 
 /*
- * The pages that may have room for so many grains, and have none for more. A page moves down
- * when it fails a request, so that no search tries it in vain again, and up at each free.
+ * by_room[n] lists the pages that may have n free grains in a row, and do not have more. A page
+ * that fails a request moves to a lower list, so that no search tries it in vain again. It goes
+ * back to the highest list whenever something in it is freed.
  */
 static struct hlist_head by_room[MAX_GRAINS + 1];
 static DEFINE_HASHTABLE(by_start, 8);
@@ -47,7 +48,7 @@ static unsigned long nr_pages;
 static unsigned long used_grains;
 static struct delayed_work *waits_for_room;
 
-/* Makes a writable page like one from execmem's read-only cache. */
+/* Fills a writable page with traps and makes it read-only, like one from execmem's ROX cache. */
 static int seal(void *code)
 {
 	poketrace_arch_fill_traps(code, PAGE_SIZE);
@@ -78,7 +79,7 @@ static struct pool_page *add_page(void)
 	return no_free_ptr(page);
 }
 
-/* One page is always ready, so that attaching to one function allocates none. */
+/* The pool always keeps one page, so that attaching to one function need not allocate one. */
 void __init poketrace_pool_start(void)
 {
 	add_page();
@@ -100,7 +101,10 @@ bool poketrace_pool_has_room(unsigned int size)
 	return used_grains * GRAIN + ALIGN(size, GRAIN) <= (u64)READ_ONCE(max_text_kb) * SZ_1K;
 }
 
-/* Returns zero without memory. The caller has checked the limit. */
+/*
+ * Returns the address, or zero if there is no memory. The caller has checked the limit, with
+ * poketrace_pool_has_room().
+ */
 unsigned long poketrace_pool_alloc(unsigned int size)
 {
 	unsigned int grains = DIV_ROUND_UP(size, GRAIN);
@@ -154,7 +158,7 @@ unsigned long poketrace_pool_bytes(void)
 	return nr_pages * PAGE_SIZE;
 }
 
-/* Has @work queued once a trampoline is freed or a limit changes. NULL takes that back. */
+/* Has @work queued when a trampoline is next freed or a limit changes. NULL cancels that. */
 void poketrace_queue_when_room(struct delayed_work *work)
 {
 	lockdep_assert_held(&ftrace_lock);

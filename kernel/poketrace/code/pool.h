@@ -6,7 +6,10 @@
 
 struct delayed_work;
 
-/* Executable memory, read-only from before its first use. All under ftrace_lock. */
+/*
+ * The pool of executable memory for trampolines. A page is read-only from before its first use. All
+ * of these need ftrace_lock.
+ */
 void poketrace_pool_start(void);
 bool poketrace_pool_has_room(unsigned int size);
 unsigned long poketrace_pool_alloc(unsigned int size);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Writing a record to perf's events. */
+/* Writes text-poke records, KSYMBOL records and labels to perf's events. */
 #include <linux/kallsyms.h>
 #include <linux/perf_event.h>
 #include <linux/poketrace.h>
@@ -7,10 +7,16 @@
 #include "events/internal.h"
 #include "record.h"
 
-/* Ample for all but the code in a birth's two records, with every field of a sample id. */
+/*
+ * An upper bound on what a KSYMBOL record and a text-poke record take together, apart from the code
+ * itself, even if the sample id has every field.
+ */
 #define BIRTH_OVERHEAD	256
 
-/* What a KSYMBOL would say, as the old bytes of a text poke at address zero. */
+/*
+ * A label says what a KSYMBOL record would. It is sent as the old bytes of a text poke at address
+ * zero; module_text.c says why.
+ */
 struct label {
 	u32 size;
 	u16 kind;
@@ -31,7 +37,7 @@ bool poketrace_event_asks_for(const struct perf_event *event, const struct poket
 							 event->attr.text_poke;
 }
 
-/* NULL unless the event is recording. */
+/* Returns the event's ring buffer if it is enabled and has one, and otherwise NULL. */
 const void *poketrace_ring_in_use(const struct perf_event *event)
 {
 	return READ_ONCE(event->state) > PERF_EVENT_STATE_OFF ? READ_ONCE(event->rb) : NULL;
@@ -53,7 +59,7 @@ static bool current_task_has(const struct perf_event *opened)
 	return false;
 }
 
-/* Does it watch this CPU and this task? perf hands records only to such events. */
+/* Does @event watch this CPU and this task? perf hands its records only to such events. */
 bool poketrace_event_is_local(const struct perf_event *event)
 {
 	if (event->cpu >= 0 && event->cpu != smp_processor_id())
@@ -62,27 +68,33 @@ bool poketrace_event_is_local(const struct perf_event *event)
 }
 
 /*
- * For the birth of @bytes of code. A quarter of the ring is left for other
- * records. That is still past the half at which perf, by default, wakes the reader.
+ * Is there room to announce @bytes of code? A quarter of the ring is left for perf's other records.
+ * Three quarters is still more than the half at which perf, by default, wakes the reader, so the
+ * reader will make room.
  */
 bool poketrace_ring_has_room(struct perf_event *event, unsigned int bytes)
 {
 	struct perf_buffer *ring;
 	unsigned long used;
 
-	/* Rings are freed by RCU. */
+	/* perf frees a ring buffer after an RCU grace period. */
 	guard(rcu)();
 	ring = READ_ONCE(event->rb);
 	if (!ring)
 		return false;
 	/* A ring that is written backwards has its head below its tail. */
 	used = abs((long)(local_read(&ring->head) - READ_ONCE(ring->user_page->data_tail)));
-	/* To wait would not help a ring that is empty, or that its reader never empties. */
+	/*
+	 * Waiting cannot help if the ring is empty, or is one that overwrites and is never drained.
+	 */
 	return !used || ring->overwrite ||
 	       used + bytes + BIRTH_OVERHEAD <= perf_data_size(ring) / 4 * 3;
 }
 
-/* perf 7.3 expects the sample id right after a poke's bytes, so nothing can go between them. */
+/*
+ * The label goes in the old bytes, and not in a field of its own after them, because perf 7.3
+ * expects the sample id right after a text poke's bytes.
+ */
 static noinline void write_label(const struct poketrace_record *record, struct perf_event *event)
 {
 	struct label label = {
@@ -99,8 +111,9 @@ static noinline void write_label(const struct poketrace_record *record, struct p
 }
 
 /*
- * With no @event, perf gives a poke or a symbol to the local ones. Otherwise the caller must
- * keep other CPUs from writing to the event's ring, which takes writers from one at a time.
+ * Writes @record to @event. A perf ring takes writers from only one CPU at a time, so the caller
+ * must keep the others out, as poketrace_deliver() does. If @event is NULL, perf writes a text poke
+ * or a KSYMBOL to all local events.
  */
 void poketrace_emit(const struct poketrace_record *record, struct perf_event *event)
 {
@@ -136,7 +149,7 @@ static void write_if_current(void *data)
 		write_record(delivery);
 }
 
-/* The scheduler's locks keep @task from starting to run meanwhile. */
+/* task_call_func() keeps @task from starting to run, and so from writing to the ring meanwhile. */
 static int write_if_off_cpu(struct task_struct *task, void *delivery)
 {
 	if (!task_curr(task))
@@ -144,7 +157,7 @@ static int write_if_off_cpu(struct task_struct *task, void *delivery)
 	return 0;
 }
 
-/* Writes to one event, wherever that runs. */
+/* Writes @record to @event from any CPU, without racing with the ring's usual writer. */
 void poketrace_deliver(const struct poketrace_record *record, struct perf_event *event)
 {
 	struct delivery delivery = { .event = event, .record = record };
@@ -156,7 +169,10 @@ void poketrace_deliver(const struct poketrace_record *record, struct perf_event 
 		smp_call_function_single(event->cpu, write_record, &delivery, true);
 		return;
 	}
-	/* The ring follows the task. */
+	/*
+	 * This event follows a task, and its ring is written on whichever CPU runs that. Write
+	 * while the task is off its CPU, or else interrupt it there. Try again if it has moved.
+	 */
 	while (!delivery.done) {
 		task_call_func(task, write_if_off_cpu, &delivery);
 		if (!delivery.done)

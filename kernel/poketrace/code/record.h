@@ -11,7 +11,10 @@ struct perf_event;
 /* The name that tools know from stock ftrace. */
 #define POKETRACE_SYMBOL	"ftrace_trampoline"
 
-/* A record's lengths have 16 bits, and a ring may be small. So longer code goes in pieces. */
+/*
+ * The lengths in a text-poke record have 16 bits, and perf's ring may be small. So longer code is
+ * sent in pieces of this size.
+ */
 #define POKETRACE_PIECE		4096U
 
 enum poketrace_record_type {
@@ -32,16 +35,16 @@ enum poketrace_label_kind {
 #define POKETRACE_LABEL_TOO_LARGE	BIT(1)
 
 /**
- * struct poketrace_record - what perf is to be told of some code
- * @type: which kind of record
+ * struct poketrace_record - a perf record about some code, before it is written
+ * @type: a text poke, a KSYMBOL or a label
  * @addr: where the code starts
- * @old_bytes: for a poke
- * @new_bytes: for a poke
+ * @old_bytes: for a text poke: the code before the change
+ * @new_bytes: for a text poke: the code after it
  * @old_len: the length of code that changes or goes
  * @new_len: the length of code that changes or comes
  * @name: for a symbol or a label
  * @kind: a symbol's PERF_RECORD_KSYMBOL_TYPE_*, or a label's POKETRACE_LABEL_*
- * @too_large: for a label: no bytes go with it
+ * @too_large: for a label: the text is over max_module_kb, so its bytes are not sent
  */
 struct poketrace_record {
 	enum poketrace_record_type type;
@@ -55,7 +58,10 @@ struct poketrace_record {
 	bool too_large;
 };
 
-/* A poke in which the first piece of @left bytes of memory comes, or goes. */
+/*
+ * Returns a text poke for the first piece of the @left bytes at @addr. They are its new bytes if
+ * the code is coming, and its old bytes if the code @goes.
+ */
 static inline struct poketrace_record poketrace_piece(unsigned long addr, unsigned int left,
 						      bool goes)
 {

@@ -10,7 +10,7 @@
 #include "pool.h"
 #include "trampoline.h"
 
-/* While this many wait to be freed, new chains use the dispatcher. */
+/* While this many trampolines wait to be freed, new chains use the dispatcher. */
 #define MAX_PENDING_FREES	2048
 
 #define FIRST_POLL		(HZ / 10)
@@ -46,7 +46,10 @@ static const struct latch_tree_ops by_address_ops = {
 	.comp = compare_address,
 };
 
-/* The result is good for as long as preemption stays off, or the caller is an RCU reader. */
+/*
+ * Returns the description of the trampoline that contains @addr, or NULL. It is valid for as long
+ * as preemption stays off, or the caller stays in an RCU read-side section.
+ */
 struct poketrace_image *poketrace_image_at(unsigned long addr)
 {
 	struct latch_tree_node *node = latch_tree_find((void *)addr, &by_address, &by_address_ops);
@@ -71,14 +74,16 @@ static int describe(struct poketrace_image *image, struct poketrace_client **mem
 			  (flags & FTRACE_OPS_FL_DIRECT ? POKETRACE_HAS_DIRECT : 0) |
 			  (gated ? POKETRACE_GATED : 0);
 
-	/* Nobody waits for a static ops. */
+	/*
+	 * Detach does not wait for a static ops, so a trampoline with only those needs no counts.
+	 */
 	if (!(flags & FTRACE_OPS_FL_DYNAMIC))
 		return 0;
 	image->counts = poketrace_counts_alloc();
 	return image->counts ? 0 : -ENOMEM;
 }
 
-/* Needs memory only for an @index that is new. */
+/* This can fail only for an @index that is not in use yet, which may need memory. */
 static int store_at(struct poketrace_trampoline *trampoline, unsigned int index)
 {
 	trampoline->index = index;
@@ -86,7 +91,7 @@ static int store_at(struct poketrace_trampoline *trampoline, unsigned int index)
 			       GFP_KERNEL | __GFP_NOWARN));
 }
 
-/* The last one fills the gap. */
+/* Takes @trampoline out of poketrace_trampolines, and moves the last one into the gap. */
 static void unlist(struct poketrace_trampoline *trampoline)
 {
 	struct poketrace_trampoline *last;
@@ -115,7 +120,10 @@ static int place(struct poketrace_trampoline *trampoline)
 	return -ENOMEM;
 }
 
-/* Lets the tracer mark its own trampoline in the stack traces that it stores. */
+/*
+ * If the trampoline has one client, stores its range in that ops, or clears the range. The tracing
+ * core uses those fields to recognise the trampoline in the stack traces that it stores.
+ */
 static void show_to_ops(const struct poketrace_image *image, bool visible)
 {
 	const struct poketrace_callee *callee = image->calls[0].callee;
@@ -126,7 +134,7 @@ static void show_to_ops(const struct poketrace_image *image, bool visible)
 	callee->ops->trampoline_size = visible ? image->size : 0;
 }
 
-/* Returns -ENOMEM, or -ENOSPC if a limit is reached, as a pointer. */
+/* Returns the trampoline, ERR_PTR(-ENOMEM), or ERR_PTR(-ENOSPC) if a limit is reached. */
 struct poketrace_trampoline *poketrace_trampoline_create(struct poketrace_client **members,
 							 unsigned int nr)
 {
@@ -167,7 +175,10 @@ struct poketrace_trampoline *poketrace_trampoline_create(struct poketrace_client
 	return trampoline;
 }
 
-/* After a change of state. Retired trampolines too: a preempted task may be in one. */
+/*
+ * Patches each call of @client to match its new state: open, filtered by PID, or closed. That
+ * includes the calls in retired trampolines, because a preempted task may still be in one.
+ */
 void poketrace_rewrite_calls(struct poketrace_client *client)
 {
 	struct poketrace_call *call;
@@ -191,13 +202,19 @@ static unsigned long exits_of(const struct poketrace_image *image)
 	return image->counts ? poketrace_sum_exits(image->counts) : 0;
 }
 
-/* Since it was registered. False if not all of its calls are counted. */
+/*
+ * Stores in *@calls how often @client has been called since it was registered. Returns false if the
+ * counts do not cover all of its calls.
+ */
 bool poketrace_count_calls(const struct poketrace_client *client, unsigned long *calls)
 {
 	const struct poketrace_call *call;
 
 	lockdep_assert_held(&ftrace_lock);
-	/* A site can call a direct ops' target by itself, and a recorder needs no call. */
+	/*
+	 * The counts miss a site that calls a direct target itself, and a flight recorder's inline
+	 * code. Late counts miss most calls, and a static ops has none.
+	 */
 	if (POKETRACE_ARCH_COUNTS_LATE || !client->dispatched || client->callee.recorder ||
 	    client->flags & FTRACE_OPS_FL_DIRECT)
 		return false;
@@ -209,7 +226,10 @@ bool poketrace_count_calls(const struct poketrace_client *client, unsigned long 
 
 static void release_descriptor(struct poketrace_deferred_free *deferred)
 {
-	/* On Linux 7.3 the ORC unwinder can be preempted in a lookup, as an RCU reader. */
+	/*
+	 * On Linux 7.3, the ORC unwinder looks trampolines up as a preemptible RCU reader. The
+	 * grace period that has just passed covered only readers with preemption off.
+	 */
 	kfree_rcu(container_of(deferred, struct poketrace_trampoline, deferred_free), rcu);
 }
 
@@ -229,7 +249,7 @@ static void free_code(struct poketrace_trampoline *trampoline)
 		list_del(&image->calls[i].link);
 		poketrace_client_put(client);
 	}
-	/* An address lookup may be passing through the node just erased. */
+	/* poketrace_image_at() may still be passing through the tree node that was erased above. */
 	poketrace_defer_free(&trampoline->deferred_free, release_descriptor,
 			     struct_size(trampoline, calls, image->nr_calls));
 }
@@ -250,13 +270,17 @@ static void free_code(struct poketrace_trampoline *trampoline)
  * store buffer, or that is counted between the two sums. The second catches either,
  * because poketrace_arch_sync_counts() follows the grace periods.
  *
- * If counts are late, a task can move from 1 to 2, yield to nobody, which ends the wait for
- * it, and reach 3 uncounted. So one more round of grace periods follows.
+ * With POKETRACE_ARCH_COUNTS_LATE, a task can move from 1 to 2 and yield there while no other task
+ * is runnable. That satisfies Tasks RCU, but there is no context switch to count the call, which
+ * can then reach 3 unseen. So one more round of grace periods follows.
  *
  * A trampoline without counts has only static ops, whose callbacks must not sleep.
  */
 
-/* Retired trampolines that have a call inside. Nothing says when it leaves, so they are polled. */
+/*
+ * The retired trampolines that have a call inside. Nothing signals when a call leaves, so a worker
+ * polls their counts.
+ */
 static LLIST_HEAD(occupied);
 static unsigned long poll_delay;
 static void poll_occupied(struct work_struct *work);
@@ -264,7 +288,10 @@ static DECLARE_DELAYED_WORK(poll_work, poll_occupied);
 
 static void free_if_still_idle(struct poketrace_deferred_free *deferred);
 
-/* Asks for no grace period until one can be of use. */
+/*
+ * Starts the grace periods if no call is inside the trampoline. With a call inside they would prove
+ * nothing, so the trampoline goes on the list to be polled.
+ */
 static void start_grace_if_idle(struct poketrace_trampoline *trampoline)
 {
 	trampoline->entries = entries_of(&trampoline->image);
@@ -283,7 +310,10 @@ static void poll_occupied(struct work_struct *work)
 		start_grace_if_idle(trampoline);
 
 	poll_delay = min_t(unsigned long, 2 * poll_delay, LONGEST_POLL);
-	/* A task that died in a callback never leaves. Look again when the next one is retired. */
+	/*
+	 * After an oops, stop polling soon: a task that died in a callback never leaves. Polling
+	 * starts again when the next trampoline is retired.
+	 */
 	if (!llist_empty(&occupied) &&
 	    !(test_taint(TAINT_DIE) && poll_delay > LAST_POLL_AFTER_OOPS))
 		queue_delayed_work(system_dfl_wq, &poll_work, poll_delay);
@@ -319,8 +349,9 @@ static void free_if_still_idle(struct poketrace_deferred_free *deferred)
 }
 
 /*
- * No site calls it any more. It leaves /proc/kallsyms now, not when it is freed:
- * perf record --kcore fails if that file changes while it is being copied.
+ * Starts to free a trampoline that no site calls any more. It leaves /proc/kallsyms now, and not at
+ * some later moment when a worker frees it, because perf record --kcore fails if that file changes
+ * while perf copies it.
  */
 void poketrace_trampoline_retire(struct poketrace_trampoline *trampoline)
 {

@@ -12,16 +12,16 @@
 /**
  * struct poketrace_trampoline - generated code for one chain
  * @image: what the back end generates from
- * @by_address: for unwinders, until the code is freed
- * @journal: for recordings that start late
- * @deferred_free: once it is retired
- * @rcu: after that
- * @index: in poketrace_trampolines, until it is retired
- * @nr_sites: the sites that call it
- * @set_aside_sites: those of them that are set aside, and so may call it for ever
- * @was_reachable: it has had a site
+ * @by_address: in the tree that unwinders search, until the code is freed
+ * @journal: its entry in the journal, which tells perf of it
+ * @deferred_free: once it is retired, for the grace periods before the code is freed
+ * @rcu: for the last grace period, before this structure is freed
+ * @index: its place in poketrace_trampolines, until it is retired
+ * @nr_sites: how many sites call it
+ * @set_aside_sites: how many of those are set aside, and so may call it for ever
+ * @was_reachable: a site has called it, so it cannot be freed without grace periods
  * @entries: how many calls had entered when its grace periods began
- * @calls: what @image points at
+ * @calls: the array that @image.calls points at
  */
 struct poketrace_trampoline {
 	struct poketrace_image image;
@@ -39,7 +39,10 @@ struct poketrace_trampoline {
 	struct poketrace_call calls[];
 };
 
-/* Numbered from zero without gaps, for /proc/kallsyms. Needs ftrace_lock, or preemption off. */
+/*
+ * The trampolines that are not retired, numbered from zero without gaps, as /proc/kallsyms asks for
+ * them. A reader needs ftrace_lock, or preemption off.
+ */
 extern struct xarray poketrace_trampolines;
 extern unsigned int poketrace_nr_trampolines;
 extern unsigned int poketrace_pending_frees;

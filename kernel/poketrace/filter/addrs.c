@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From addresses in any order to a set of sites. */
+/* Turns a list of addresses, in any order, into a sorted set of sites. */
 #include <linux/sched.h>
 
 #include "../sites/site.h"
 #include "addrs.h"
 #include "trace.h"
 
-/* To sort one address takes about as long as to pass so many sites. */
+/* Sorting costs about as much for each address as a pass over this many sites does. */
 #define SITES_PER_SORTED	100
 
 static int sort_few(const unsigned long *addrs, unsigned int nr, struct poketrace_ips *found)
@@ -37,7 +37,10 @@ static int mark(const unsigned long *addrs, unsigned int nr)
 	return 0;
 }
 
-/* Goes on after an error, or the marks that are left would join the next list. */
+/*
+ * Sorts a long list by marking its sites and then passing over all sites. The pass goes on after an
+ * error, because a mark that was left behind would add its site to the next caller's list.
+ */
 static int collect_many(const unsigned long *addrs, unsigned int nr, struct poketrace_ips *found)
 {
 	struct poketrace_text *text;
@@ -56,7 +59,10 @@ static int collect_many(const unsigned long *addrs, unsigned int nr, struct poke
 	return err;
 }
 
-/* Each is that of a function, or of its site. @found starts empty. */
+/*
+ * Fills @found, which must be empty, with the sites of @addrs. Each address is that of a function
+ * or of its site. Returns -EINVAL if one is neither.
+ */
 int poketrace_match_addrs(const unsigned long *addrs, unsigned int nr, struct poketrace_ips *found)
 {
 	lockdep_assert_held(&ftrace_lock);

@@ -50,7 +50,7 @@ int poketrace_compare_ips(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
-/* They often are in order already, and heapsort takes no less time for that. */
+/* The addresses are often in order already. Check that first, since sort() would be no quicker. */
 void poketrace_sort_ips(unsigned long *ips, unsigned int nr)
 {
 	for (unsigned int i = 1; i < nr; i++) {
@@ -61,7 +61,7 @@ void poketrace_sort_ips(unsigned long *ips, unsigned int nr)
 	}
 }
 
-/* For a set appended to in any order. Drops repeats. */
+/* Sorts a set that was appended to in any order, and drops the repeats. */
 void poketrace_ips_tidy(struct poketrace_ips *set)
 {
 	unsigned int kept = 0;
@@ -103,7 +103,7 @@ int poketrace_draft_copy(struct poketrace_draft *draft, const struct poketrace_f
 	return 0;
 }
 
-/* Keeps in @change what @set has, or what it lacks. */
+/* Keeps in @change only the sites that @set has or, if @present is false, those that it lacks. */
 static void narrow(struct poketrace_ips *change, const struct poketrace_ips *set, bool present)
 {
 	unsigned int kept = 0;
@@ -117,7 +117,7 @@ static void narrow(struct poketrace_ips *change, const struct poketrace_ips *set
 	change->nr = kept;
 }
 
-/* Leaves in @change only the sites that were new. */
+/* Adds the sites of @change to @draft, and leaves in @change only those that were new. */
 int poketrace_draft_add(struct poketrace_draft *draft, struct poketrace_ips *change)
 {
 	struct poketrace_ips *set = &draft->sites;
@@ -142,7 +142,7 @@ int poketrace_draft_add(struct poketrace_draft *draft, struct poketrace_ips *cha
 	return 0;
 }
 
-/* Leaves in @change only the sites that were there. */
+/* Removes the sites of @change from @draft, and leaves in @change only those that it had. */
 void poketrace_draft_remove(struct poketrace_draft *draft, struct poketrace_ips *change)
 {
 	struct poketrace_ips *set = &draft->sites;
@@ -162,7 +162,10 @@ void poketrace_draft_remove(struct poketrace_draft *draft, struct poketrace_ips 
 	set->nr = kept;
 }
 
-/* While a file kept the draft open, a module may have gone, and another taken its place. */
+/*
+ * Drops the sites of texts that have gone. While a file kept the draft open, a module may have been
+ * unloaded, and another loaded at the same address.
+ */
 void poketrace_draft_refresh(struct poketrace_draft *draft)
 {
 	struct poketrace_ips *set = &draft->sites;
@@ -181,7 +184,10 @@ void poketrace_draft_refresh(struct poketrace_draft *draft)
 	set->nr = kept;
 }
 
-/* Returns what poketrace_filter_create() does. */
+/*
+ * Makes a filter of @draft, and returns it as poketrace_filter_create() does. @empty_is_all is
+ * false for a notrace set, which excludes nothing when it is empty.
+ */
 struct poketrace_filter *poketrace_draft_seal(struct poketrace_draft *draft, bool empty_is_all)
 {
 	poketrace_draft_refresh(draft);

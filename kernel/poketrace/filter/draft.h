@@ -4,7 +4,7 @@
 
 #include "filter.h"
 
-/* A sorted, growing array of sites. Zeroed, it is empty. */
+/* A sorted array of the addresses of sites, which grows as needed. A zeroed one is empty. */
 struct poketrace_ips {
 	unsigned long *ips;
 	unsigned int nr;
@@ -18,13 +18,16 @@ int poketrace_ips_copy(struct poketrace_ips *set, const struct poketrace_ips *fr
 void poketrace_ips_tidy(struct poketrace_ips *set);
 void poketrace_ips_free(struct poketrace_ips *set);
 
-/* A filter that is being edited. It starts as a copy of one, or of NULL. */
+/* A filter that is being edited. It starts as a copy of a filter, or empty. */
 struct poketrace_draft {
 	struct poketrace_ips sites;
 	struct poketrace_waiting waiting;
-	/* Its sites went away with a module: empty does not mean everything. */
+	/*
+	 * If the draft has no site, it selects no function, although an empty filter usually
+	 * selects all. This is set when, for example, its last sites went away with a module.
+	 */
 	bool empty_means_none;
-	/* What poketrace_texts_generation was when its sites were last checked. */
+	/* The value of poketrace_texts_generation when the sites were last known to exist. */
 	unsigned long generation;
 };
 

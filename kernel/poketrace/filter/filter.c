@@ -10,7 +10,10 @@
 #include "hash.h"
 #include "trace.h"
 
-/* The most differences from a base. Each edit copies them, and the one too many all sites. */
+/*
+ * The most sites in which a filter may differ from its base. Each edit copies the differences, and
+ * an edit that would exceed this copies all sites into a filter with no base.
+ */
 #define MAX_DIFFERENCES	128
 
 /**
@@ -19,13 +22,13 @@
  *	that restricts tracing even when it has no site: it waits for a module,
  *	or its sites went away with one.
  * @link: in the list of all filters
- * @deferred_free: for readers that hold no lock
- * @has_readers: there may be such readers
- * @refs: under ftrace_lock
+ * @deferred_free: puts off the free until readers that hold no lock are done
+ * @has_readers: callbacks may be reading the filter with no lock
+ * @refs: the reference count, under ftrace_lock
  * @waiting: its patterns for modules that are not loaded; under ftrace_lock
  * @owner: the ops whose filter or notrace set this was last published as
- * @base: if set, @ips has only the sites in which this set differs from that one.
- *	A base has no base.
+ * @base: if set, @ips has only the sites in which this set differs from that one. A filter
+ *	that serves as a base has no base of its own.
  * @nr: the length of @ips
  * @ips: sorted. A site that goes away becomes a copy of its predecessor, or
  *	zero, so a search that runs meanwhile still finds all the others.
@@ -72,7 +75,10 @@ unsigned int poketrace_lower_bound(const unsigned long *ips, unsigned int nr, un
 }
 NOKPROBE_SYMBOL(poketrace_lower_bound);
 
-/* The graph tracer may ask with the MMU off. A set that is out of reach then has no site. */
+/*
+ * The graph tracer may call this with the MMU off. A filter whose array is in vmalloc space cannot
+ * be read then, and counts as not having the site.
+ */
 bool poketrace_filter_has(const struct poketrace_filter *filter, unsigned long ip)
 {
 	bool found = false;
@@ -89,7 +95,10 @@ bool poketrace_filter_has(const struct poketrace_filter *filter, unsigned long i
 }
 NOKPROBE_SYMBOL(poketrace_filter_has);
 
-/* Callers only test the result for NULL. A filter has no buckets. */
+/*
+ * A filter has no buckets and no entries. Callers that pass one only test the result for NULL, so
+ * they get a dummy entry. The real hashes of filter/hash.c are searched as usual.
+ */
 struct ftrace_func_entry *ftrace_lookup_ip(struct ftrace_hash *hash, unsigned long ip)
 {
 	static struct ftrace_func_entry present;
@@ -99,7 +108,10 @@ struct ftrace_func_entry *ftrace_lookup_ip(struct ftrace_hash *hash, unsigned lo
 	return poketrace_filter_has(poketrace_filter_of(hash), ip) ? &present : NULL;
 }
 
-/* The entry at *@pos, once that is past sites that went away; ULONG_MAX at the end. */
+/*
+ * Moves *@pos past the entries of sites that went away, and returns the entry there, or ULONG_MAX
+ * at the end.
+ */
 static __always_inline unsigned long entry_at(const struct poketrace_filter *filter,
 					      unsigned int *pos)
 {
@@ -148,7 +160,10 @@ void poketrace_filter_set_owner(struct poketrace_filter *filter, struct ftrace_o
 	filter->owner = owner;
 }
 
-/* A module that leaks the filter of its ops must not have a waiting pattern lead there. */
+/*
+ * Forgets the owner of each filter whose ops is in @mod, which is being unloaded. If the module has
+ * leaked a filter with a waiting pattern, a later load would otherwise use the freed ops.
+ */
 void poketrace_filters_disown(struct module *mod)
 {
 	struct poketrace_filter *filter;
@@ -160,7 +175,10 @@ void poketrace_filters_disown(struct module *mod)
 	}
 }
 
-/* @visit may replace the filter. Its successor goes to the head of the list, and is not met. */
+/*
+ * Calls @visit for each filter that has a pattern waiting for a module. @visit may replace the
+ * filter. The new one goes to the head of the list, so this loop does not come to it.
+ */
 void poketrace_visit_waiting_filters(poketrace_filter_visit_t visit)
 {
 	struct poketrace_filter *filter, *next;
@@ -180,7 +198,7 @@ static struct poketrace_filter *get_filter(struct poketrace_filter *filter)
 	return filter;
 }
 
-/* With room for @room sites and none yet. */
+/* Returns an empty filter with room for @room sites, or NULL. */
 static struct poketrace_filter *allocate(unsigned int room, const struct poketrace_waiting *waiting)
 {
 	struct poketrace_filter *filter __free(kfree) = kzalloc_obj(*filter);
@@ -201,13 +219,16 @@ static struct poketrace_filter *allocate(unsigned int room, const struct poketra
 
 static void set_count(struct poketrace_filter *filter, unsigned long count)
 {
-	/* First the flag: an empty filter would mean every function. */
+	/* Set the flag first. Without it, a reader takes a count of zero to mean every function. */
 	if (!count)
 		WRITE_ONCE(filter->hash.flags, FTRACE_HASH_FL_MOD);
 	WRITE_ONCE(filter->hash.count, count);
 }
 
-/* Returns NULL for the empty set, which so owns no memory, or an error pointer. */
+/*
+ * Returns the new filter or an error pointer. For the empty set it returns NULL, so that an ops
+ * with an empty filter has nothing to free.
+ */
 struct poketrace_filter *poketrace_filter_create(const unsigned long *ips, unsigned int nr,
 						 const struct poketrace_waiting *waiting,
 						 bool empty_means_none)
@@ -225,7 +246,10 @@ struct poketrace_filter *poketrace_filter_create(const unsigned long *ips, unsig
 	return filter;
 }
 
-/* Fills @filter with the sites that an odd number of @from, @from_base and @ips list. */
+/*
+ * Fills @filter with the symmetric difference of @from, @from_base and @ips: the sites that are in
+ * one of the three, or in all.
+ */
 static void fill_difference(struct poketrace_filter *filter, const struct poketrace_filter *from,
 			    const struct poketrace_filter *from_base, const unsigned long *ips,
 			    unsigned int nr)
@@ -247,9 +271,9 @@ static void fill_difference(struct poketrace_filter *filter, const struct poketr
 }
 
 /*
- * Like poketrace_filter_create(), for @from with the sorted @ips added or, if @remove,
- * taken out. Each must make a difference. A small edit of a large filter shares its
- * sites, so that building a filter one site at a time is not quadratic.
+ * Like poketrace_filter_create(), for @from with the sorted @ips added or, if @remove, taken out.
+ * None that is added may be in @from, and all that are taken out must be. A small edit of a large
+ * filter shares its sites, so that building a filter one site at a time is not quadratic.
  */
 struct poketrace_filter *poketrace_filter_edit(struct poketrace_filter *from,
 					       const unsigned long *ips, unsigned int nr,
@@ -267,7 +291,10 @@ struct poketrace_filter *poketrace_filter_edit(struct poketrace_filter *from,
 		return NULL;
 
 	differences = nr + (from->base ? from->nr : 0);
-	/* A base must not look like a filter that still waits for a module. */
+	/*
+	 * A filter with waiting patterns cannot be a base. It would stay in the list of filters
+	 * after it was replaced, and a module's load would publish it again.
+	 */
 	shares = count > MAX_DIFFERENCES && differences <= MAX_DIFFERENCES && !is_waiting;
 	filter = allocate(shares ? differences : count, is_waiting ? &from->waiting : NULL);
 	if (!filter)
@@ -307,7 +334,10 @@ void poketrace_filter_put(struct poketrace_filter *filter)
 	}
 
 	bytes = sizeof(*filter) + filter->nr * sizeof(long);
-	/* Its base stays too, and is shared by about this many. */
+	/*
+	 * The filter also keeps its base alive, which some MAX_DIFFERENCES / 2 filters share. Count
+	 * its share of that memory.
+	 */
 	if (filter->base)
 		bytes += filter->base->nr * sizeof(long) * 2 / MAX_DIFFERENCES;
 	poketrace_defer_free(&filter->deferred_free, release_filter, bytes);
@@ -353,13 +383,16 @@ static void blank_range(struct poketrace_filter *filter, unsigned long start, un
 		WRITE_ONCE(filter->ips[i], before);
 }
 
-/* Needs no memory. A module loaded later at the same address inherits nothing. */
+/*
+ * Removes the sites from @start to @end from every filter, so that a module which is loaded there
+ * later inherits nothing. This works in place, and needs no memory.
+ */
 void poketrace_filters_forget(unsigned long start, unsigned long end)
 {
 	struct poketrace_filter *filter;
 
 	lockdep_assert_held(&ftrace_lock);
-	/* All counts first: a filter's count depends on its base's sites. */
+	/* Update all counts before blanking anything, since a count depends on the base's sites. */
 	list_for_each_entry(filter, &filters, link)
 		set_count(filter, filter->hash.count - count_range(filter, start, end));
 	list_for_each_entry(filter, &filters, link)

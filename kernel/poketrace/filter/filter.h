@@ -12,7 +12,7 @@
 
 struct poketrace_filter;
 
-/* The sites that an ops asks for: those in @filter, or all, less @excluded. */
+/* The sites that an ops asks for: those in @filter, or all if it is NULL, less @excluded. */
 struct poketrace_selection {
 	struct poketrace_filter *filter;
 	struct poketrace_filter *excluded;
@@ -43,7 +43,7 @@ struct poketrace_cursor {
 	unsigned int base_pos;
 };
 
-/* Zero at the end. */
+/* Returns the address of the next site, or zero at the end. */
 unsigned long poketrace_cursor_next(struct poketrace_cursor *cursor);
 
 #define poketrace_for_each_ip(ip, set)					\
@@ -72,7 +72,7 @@ void poketrace_filter_install(struct ftrace_hash __rcu **slot, struct poketrace_
 void poketrace_filters_forget(unsigned long start, unsigned long end);
 void poketrace_filters_disown(struct module *mod);
 
-/* Not for NULL. */
+/* For these three, @filter must not be NULL. */
 unsigned int poketrace_filter_count(const struct poketrace_filter *filter);
 const struct poketrace_waiting *poketrace_filter_waiting(const struct poketrace_filter *filter);
 void poketrace_filter_set_owner(struct poketrace_filter *filter, struct ftrace_ops *owner);

@@ -43,7 +43,7 @@ unsigned long ftrace_hash_count(struct ftrace_hash *hash)
 	return hash ? hash->count : 0;
 }
 
-/* @entry stays the caller's, who takes it back with ftrace_hash_remove(). */
+/* @entry still belongs to the caller, who takes it back with ftrace_hash_remove(). */
 void add_ftrace_hash_entry(struct ftrace_hash *hash, struct ftrace_func_entry *entry)
 {
 	hlist_add_head(&entry->hlist, bucket_of(hash, entry->ip));
@@ -58,7 +58,7 @@ void ftrace_hash_remove(struct ftrace_hash *hash)
 	}
 }
 
-/* The new entry goes with the hash. */
+/* The new entry belongs to @hash, and free_ftrace_hash() frees it. */
 struct ftrace_func_entry *add_ftrace_hash_entry_direct(struct ftrace_hash *hash, unsigned long ip,
 						       unsigned long direct)
 {

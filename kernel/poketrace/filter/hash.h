@@ -4,7 +4,10 @@
 
 #include "trace.h"
 
-/* For a hash from alloc_ftrace_hash(), not for a filter. A break leaves only one bucket. */
+/*
+ * This is for a hash from alloc_ftrace_hash(), not for a filter. It is two nested loops, so a break
+ * ends only the current bucket.
+ */
 #define poketrace_for_each_pair(pair, hash)						\
 	for (unsigned long __bucket = 0; __bucket < BIT((hash)->size_bits); __bucket++)	\
 		hlist_for_each_entry(pair, &(hash)->buckets[__bucket], hlist)

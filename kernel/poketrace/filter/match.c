@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From a name, a glob or an index to sites. */
+/* Finds the sites that a name, a glob or an index stands for. */
 #include <linux/ctype.h>
 #include <linux/glob.h>
 #include <linux/kallsyms.h>
@@ -14,20 +14,25 @@
 
 #define GLOB_CHARACTERS	"*?[\\"
 #define MAX_CLONES_TEXT	512
-/* For a prefix that more symbols have, a pass over the sites is quicker than kallsyms' index. */
+/* If more symbols than this share a prefix, a pass over the sites beats kallsyms' index. */
 #define MAX_INDEXED	4096
 
 struct search {
 	const char *function;
 	bool is_glob;
-	/* What the fingerprint of any match includes. */
+	/* A name can match only if its fingerprint has all of these bits. */
 	u64 fingerprint;
 	struct poketrace_ips *found;
-	/* Not on try_site()'s stack, which a hardened kernel would zero for each site. */
+	/*
+	 * This is not on try_site()'s stack, because a hardened kernel would zero it for each site.
+	 */
 	char buf[KSYM_NAME_LEN];
 };
 
-/* No pattern takes every text, a blank one every module; '!' takes the rest. vmlinux is NULL. */
+/*
+ * Does @pattern select the module @name, which is NULL for vmlinux? A NULL pattern selects vmlinux
+ * and all modules, and an empty one all modules. A leading '!' inverts the result.
+ */
 static bool module_matches(const char *pattern, const char *name)
 {
 	bool negated;
@@ -57,7 +62,7 @@ static int try_symbol(void *search, unsigned long addr)
 	return site ? try_site(search, text, site) : 0;
 }
 
-/* Of its plain parts, up to a character class or an escape. */
+/* Returns the fingerprint of the literal parts of @glob, up to its first '[' or backslash. */
 static u64 fingerprint_glob(const char *glob)
 {
 	u64 fingerprint = 0;
@@ -73,7 +78,7 @@ static u64 fingerprint_glob(const char *glob)
 
 static int scan_text(struct search *search, struct poketrace_text *text)
 {
-	/* A module's names need no expanding. */
+	/* A module's names are not compressed, so fingerprints would save nothing there. */
 	u64 needed = text->mod ? 0 : search->fingerprint;
 	struct poketrace_site *site;
 
@@ -89,7 +94,10 @@ static int scan_text(struct search *search, struct poketrace_text *text)
 	return 0;
 }
 
-/* For all texts of vmlinux at once. Returns -E2BIG if its sorted index is no help. */
+/*
+ * Searches all of vmlinux through kallsyms' index of names. Returns -E2BIG if the glob has no
+ * prefix, or too common a one, and the caller then has to scan the sites.
+ */
 static int ask_kallsyms(struct search *search)
 {
 	size_t len = strcspn(search->function, GLOB_CHARACTERS);
@@ -145,7 +153,7 @@ int poketrace_match(const char *function, const char *module, struct poketrace_i
 	scans_vmlinux = err == -E2BIG;
 	if (err && !scans_vmlinux)
 		return err;
-	/* The texts that are scanned come later, and in order. */
+	/* Sort what kallsyms found. The scans below append higher addresses, already in order. */
 	poketrace_ips_tidy(found);
 
 	poketrace_for_each_text(text) {
@@ -193,7 +201,10 @@ static bool module_is_loaded(const char *name)
 #endif
 }
 
-/* For a pattern that matched nothing: has it wait for @module. A leading '!' takes one back. */
+/*
+ * Handles a pattern that matched nothing, by having it wait until @module is loaded. With a leading
+ * '!', it removes a pattern that is waiting instead.
+ */
 int poketrace_match_later(struct poketrace_draft *draft, const char *function, const char *module)
 {
 	if (*function == '!')
@@ -212,7 +223,7 @@ static int match_pattern(struct poketrace_draft *draft, const struct poketrace_p
 	poketrace_ips_free(&changed);
 	if (err != -EINVAL)
 		return err;
-	/* The module has no such function. That must not mean all functions. */
+	/* The module has no such function. The filter, if now empty, must not select them all. */
 	draft->empty_means_none |= !draft->sites.nr;
 	return 0;
 }
@@ -262,8 +273,8 @@ static char *join_names(const struct poketrace_ips *sites)
 }
 
 /*
- * For a name that has no site: those that the compiler gave its copies of the function,
- * such as name.isra.0, for the caller to free. NULL if there are none.
+ * If @function has no site, returns the names of the compiler's clones of it, such as name.isra.0,
+ * in a string that the caller frees. Returns NULL if there are none.
  */
 char *poketrace_list_clones(const char *function, const char *module)
 {

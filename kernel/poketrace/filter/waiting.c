@@ -14,7 +14,7 @@ static size_t line_length(const char *function, const char *module)
 	return strlen(function) + strlen(SEPARATOR) + strlen(module) + strlen("\n");
 }
 
-/* Returns -ENOSPC past the limit. */
+/* Returns -ENOSPC if the patterns would take more than MAX_TEXT_BYTES when printed. */
 int poketrace_waiting_add(struct poketrace_waiting *waiting, const char *function,
 			  const char *module)
 {
@@ -41,7 +41,10 @@ void poketrace_waiting_delete(struct poketrace_waiting *waiting, struct poketrac
 	kfree(pattern);
 }
 
-/* "*" takes back all patterns for @module. Returns -EINVAL if there was none. */
+/*
+ * Removes the pattern for @function in @module, or all patterns for @module if @function is "*".
+ * Returns -EINVAL if there was none.
+ */
 int poketrace_waiting_withdraw(struct poketrace_waiting *waiting, const char *function,
 			       const char *module)
 {
@@ -59,7 +62,7 @@ int poketrace_waiting_withdraw(struct poketrace_waiting *waiting, const char *fu
 	return err;
 }
 
-/* Into an empty list, which stays empty on failure. */
+/* Copies @from into @waiting, which must be empty, and stays so on failure. */
 int poketrace_waiting_copy(struct poketrace_waiting *waiting, const struct poketrace_waiting *from)
 {
 	const struct poketrace_pattern *pattern;
@@ -94,7 +97,7 @@ bool poketrace_waits_for(const struct poketrace_waiting *waiting, const char *mo
 	return false;
 }
 
-/* As the lines that a user would write. */
+/* Prints the patterns in the form in which a user writes them. */
 void poketrace_waiting_show(struct seq_file *m, const struct poketrace_waiting *waiting)
 {
 	const struct poketrace_pattern *pattern;

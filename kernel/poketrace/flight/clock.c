@@ -7,7 +7,7 @@
 
 #define RATE_SHIFT	48
 
-/* Works in an NMI, as every trace clock does. */
+/* Reads the cycle counter and @clock together. This works in an NMI, as every trace clock does. */
 struct poketrace_anchor poketrace_anchor_now(poketrace_clock_t clock)
 {
 	struct poketrace_anchor now;
@@ -21,13 +21,16 @@ struct poketrace_anchor poketrace_anchor_now(poketrace_clock_t clock)
 	return now;
 }
 
-/* If either has gone backwards, as across a suspend, all times are that of @to. */
+/*
+ * If the counter or the clock has gone backwards, as it can across a suspend, the scale maps every
+ * count of cycles to the time of @to.
+ */
 struct poketrace_scale poketrace_scale_between(struct poketrace_anchor from,
 					       struct poketrace_anchor to)
 {
 	u64 cycles = to.cycles - from.cycles, time = to.time - from.time;
 
-	/* The last keeps the rate within 64 bits. */
+	/* The last test keeps the rate from overflowing 64 bits. */
 	if (to.cycles <= from.cycles || to.time < from.time || time >> (64 - RATE_SHIFT) >= cycles)
 		return (struct poketrace_scale) { to, to };
 	return (struct poketrace_scale) {

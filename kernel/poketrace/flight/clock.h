@@ -4,7 +4,7 @@
 
 #include "flight.h"
 
-/* The straight line from one anchor to a later one. */
+/* A linear map from cycles to a clock's time, between two moments at which both were read. */
 struct poketrace_scale {
 	struct poketrace_anchor from;
 	struct poketrace_anchor to;

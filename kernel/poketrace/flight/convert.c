@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Turns records into events, and merges them with the instance's other events. */
+/* Turns flight records into trace events, and merges them with the instance's other events. */
 #include <linux/bitfield.h>
 #include <linux/delay.h>
 #include <linux/nmi.h>
@@ -13,7 +13,7 @@
 #define BATCH			128
 #define DUMP_PATIENCE_MS	100
 
-/* An older kernel has them elsewhere. */
+/* Linux 6.12 keeps these times in other fields, and its compat/ has a macro of this name. */
 #ifndef poketrace_set_call_times
 static void poketrace_set_call_times(struct ftrace_graph_ret_entry *entry, u64 called, u64 returned)
 {
@@ -25,9 +25,10 @@ static void poketrace_set_call_times(struct ftrace_graph_ret_entry *entry, u64 c
 DEFINE_MUTEX(poketrace_flight_lock);
 
 /*
- * Held for a batch of events, with interrupts off. A dump cannot wait for the mutex, and
- * goes on from wherever a task has got to. The holder is the only writer of the readers'
- * buffers, which is why it can write to any CPU's part of them.
+ * This is held, with interrupts off, while one batch of events is converted. A dump after a crash
+ * cannot wait for poketrace_flight_lock, so it takes only this lock, and goes on from wherever a
+ * reader had got to. The holder is the only writer of the snapshot buffers, which is why it may
+ * write to any CPU's part of them.
  */
 static DEFINE_RAW_SPINLOCK(batch_lock);
 static u64 event_time;
@@ -36,17 +37,17 @@ static u64 event_time;
  * struct pass - the conversion of what one CPU had at one moment
  * @flight: the recorder
  * @events: the instance's buffer
- * @result: the buffer that readers get
+ * @result: the instance's snapshot buffer, which readers get
  * @part: the recorder's part for @cpu
  * @cpu: whose records these are
- * @records: the ring, or a copy
- * @slots: its size
- * @first: the head of the oldest record that was not overwritten
- * @end: the head at that moment
- * @before: just before that moment
- * @to_stop: for the records up to the last stop
- * @from_stop: for those after it
- * @local: for durations
+ * @records: the ring's slots, or a copy of them
+ * @slots: how many slots the ring has
+ * @first: the head value of the oldest record that was not overwritten
+ * @end: the ring's head at that moment
+ * @before: the cycles and the time just before that moment
+ * @to_stop: converts the cycles of the records from before recording last stopped
+ * @from_stop: converts the cycles of the records after that
+ * @local: converts cycles to the local clock, in which durations are given
  */
 struct pass {
 	struct poketrace_flight *flight;
@@ -76,7 +77,10 @@ static u64 clock_of_event(void)
 
 static void append(struct pass *pass, u64 time, const void *entry, size_t size)
 {
-	/* An NMI can come between a writer's look at the counter and its claim. */
+	/*
+	 * Keep time from going backwards. An NMI can come between a writer's read of the cycle
+	 * counter and its claim of a slot, so the records can be slightly out of order.
+	 */
 	event_time = max(time, pass->part->last_time);
 	pass->part->last_time = event_time;
 	poketrace_buffer_append(pass->result, pass->cpu, entry, size);
@@ -127,7 +131,10 @@ static void count_overwritten(struct pass *pass, unsigned long nr)
 	poketrace_buffer_count_lost(pass->result, pass->cpu, nr, 0);
 }
 
-/* Later than any time if there is none, or only one that is for the next pass. */
+/*
+ * Returns the time of the instance's next event. Returns U64_MAX if there is none, or if it came
+ * after this pass began and so belongs to the next pass.
+ */
 static u64 time_of_next_event(struct pass *pass)
 {
 	u64 time;
@@ -150,7 +157,10 @@ static void move_event(struct pass *pass)
 	append(pass, time, ring_buffer_event_data(event), ring_buffer_event_length(event));
 }
 
-/* NULL at the end. */
+/*
+ * Returns the record at the tail, or NULL at the end of the pass. A slot with the wrong serial was
+ * claimed but never filled, so it is skipped and counted as lost.
+ */
 static const struct poketrace_flight_record *next_record(struct pass *pass)
 {
 	struct poketrace_flight_cpu *part = pass->part;
@@ -194,7 +204,7 @@ static bool merge_batch(struct pass *pass)
 	return true;
 }
 
-/* Whether there is more. */
+/* Converts up to BATCH records and events. Returns true if there may be more. */
 static bool convert_batch(struct pass *pass)
 {
 	struct poketrace_flight_cpu *part = pass->part;
@@ -230,14 +240,20 @@ static struct pass begin_pass(struct poketrace_flight *flight, struct trace_arra
 	};
 
 	pass.slots = READ_ONCE(pass.part->slots);
-	/* For a dump: pairs with the IPI in fit_rings(), or these could be of the old ring. */
+	/*
+	 * Pairs with the IPI in fit_rings(), for a dump, which does not hold the mutex. Without it,
+	 * the dump could use the new number of slots with the old ring's address and head.
+	 */
 	smp_rmb();
 	pass.records = pass.part->ring.records;
 	pass.end = READ_ONCE(pass.part->ring.head);
 	return pass;
 }
 
-/* After the records were read, or copied. */
+/*
+ * Finds the oldest record that writers have not overwritten. If the records are copied, call this
+ * after the copy, since writers go on meanwhile.
+ */
 static void find_first(struct pass *pass)
 {
 	unsigned long oldest = READ_ONCE(pass->part->ring.head) - pass->slots * STEP;
@@ -261,13 +277,19 @@ static void find_scales(struct pass *pass)
 	pass->local = poketrace_scale_between(flight->started, local_now);
 }
 
-/* A task that is never switched out has not had its name saved. */
+/*
+ * The tracing core saves a task's name at a context switch. Do so for the running task, which may
+ * not have had one yet.
+ */
 static void save_name(void *unused)
 {
 	trace_save_cmdline(current);
 }
 
-/* A busy CPU overwrites records faster than they are converted, but not faster than this. */
+/*
+ * Copies the ring, to convert from the copy. A busy CPU overwrites its records faster than they can
+ * be converted, but not faster than they can be copied.
+ */
 static void copy_records(struct pass *pass)
 {
 	unsigned long slots = pass->slots, nr = (pass->end - pass->part->tail) / STEP;
@@ -276,12 +298,18 @@ static void copy_records(struct pass *pass)
 
 	nr = min(nr, slots);
 	wrapped = nr > end ? nr - end : 0;
-	/* Writers have no barrier. Without this IPI, a slot could be claimed but not filled. */
+	/*
+	 * Writers have interrupts off and use no barrier. This IPI waits until the CPU has filled
+	 * each slot that it claimed before pass->end, or we could copy a half-written one.
+	 */
 	smp_call_function_single(pass->cpu, save_name, NULL, true);
 	memcpy(copy + slots - wrapped, pass->records + slots - wrapped, wrapped * sizeof(*copy));
 	memcpy(copy + end - (nr - wrapped), pass->records + end - (nr - wrapped),
 	       (nr - wrapped) * sizeof(*copy));
-	/* Without this one, the copy could have a newer record whose claim is not yet seen. */
+	/*
+	 * This IPI makes the CPU's latest head visible to find_first(). Without it, the copy could
+	 * have an overwritten slot that find_first() takes for an old record.
+	 */
 	smp_call_function_single(pass->cpu, save_name, NULL, true);
 	pass->records = copy;
 }
@@ -316,7 +344,10 @@ void poketrace_convert(struct poketrace_flight *flight, int which)
 	int cpu;
 
 	lockdep_assert_held(&poketrace_flight_lock);
-	/* A resize takes a buffer's only writer to be the CPU that it belongs to. */
+	/*
+	 * This lock keeps a resize of the snapshot buffer out. The ring buffer assumes that only a
+	 * CPU itself writes to its part, and would not wait for our writes from another.
+	 */
 	lockdep_assert_held(&trace_types_lock);
 	for_each_possible_cpu(cpu) {
 		if (is_meant(cpu, which))
@@ -325,8 +356,9 @@ void poketrace_convert(struct poketrace_flight *flight, int which)
 }
 
 /*
- * Recording is off, and the other CPUs may have stopped anywhere. Interrupts are off too,
- * which keeps the rings from being freed.
+ * Converts for ftrace_dump(). Recording is off, and after a crash the other CPUs may have stopped
+ * anywhere, so this waits for no IPI and gives up on a lock that stays held. The caller has
+ * interrupts off, which keeps the rings from being freed.
  */
 void poketrace_convert_for_dump(struct trace_array *tr)
 {
@@ -356,7 +388,10 @@ void poketrace_convert_for_dump(struct trace_array *tr)
 	raw_spin_unlock(&batch_lock);
 }
 
-/* Forgets the records so far. The clock may have been changed, or the counter reset. */
+/*
+ * Drops the flight records so far. It also reads the clocks afresh, because the instance's clock
+ * may have been changed, or the cycle counter reset.
+ */
 void poketrace_discard(struct poketrace_flight *flight, int which)
 {
 	int cpu;

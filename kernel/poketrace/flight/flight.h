@@ -7,7 +7,8 @@
  *						 +--> the instance's snapshot buffer --> readers
  *	events --------> the instance's buffer --+
  *
- * The instance's buffer cannot take the records: it may hold later events already.
+ * The result cannot go into the instance's own buffer, because that may hold later events already,
+ * and a ring buffer has to be written in order of time.
  */
 #ifndef _POKETRACE_FLIGHT_H
 #define _POKETRACE_FLIGHT_H
@@ -19,13 +20,17 @@
 
 #define POKETRACE_MAX_FLIGHTS	8
 
-/* The fields of a mark. The first is what fgraph expects of any frame's top word. */
+/*
+ * The fields of a mark, the top word of a recorder's frame on a ret_stack. OFFSET leads to the
+ * start of the frame, as fgraph expects of any top word. FLIGHT is the index of the recorder, RUN
+ * tells one start of it from another, and OURS tells the frame from one of fgraph's.
+ */
 #define POKETRACE_MARK_OFFSET	GENMASK(9, 0)
 #define POKETRACE_MARK_FLIGHT	GENMASK(31, 28)
 #define POKETRACE_MARK_RUN	GENMASK(62, 32)
 #define POKETRACE_MARK_OURS	BIT(63)
 
-/* One moment, by the cycle counter and by a clock. */
+/* One moment, as both the cycle counter and a trace clock give it. */
 struct poketrace_anchor {
 	u64 cycles;
 	u64 time;
@@ -35,14 +40,14 @@ struct poketrace_anchor {
  * struct poketrace_flight_cpu - one CPU's part of a recorder
  * @ring: what writers use
  * @missed: calls for which the task's ret_stack had no room
- * @named_head: the head when the last task's name was saved
+ * @named_head: the ring's head when task_switches() last had the tasks' names saved
  * @slots: how many records the ring holds, or zero if there is none
- * @tail: the head of the first record that is not yet an event
- * @missed_told: how many of @missed the readers' buffer knows of
- * @last_time: that of the latest event
- * @from: a moment before the record at @tail
- * @next_records: while the rings are resized, the new one
- * @next_slots: its size
+ * @tail: the head value of the first record that has not been converted yet
+ * @missed_told: how many of @missed have been added to the snapshot buffer's dropped events
+ * @last_time: the time of the latest event that was converted
+ * @from: a moment before the record at @tail, from which times are interpolated
+ * @next_records: while the rings are resized, the slots of the new ring
+ * @next_slots: how many slots that has
  */
 struct poketrace_flight_cpu {
 	struct poketrace_ring ring;
@@ -59,17 +64,19 @@ struct poketrace_flight_cpu {
 
 /**
  * struct poketrace_flight - a recorder
- * @recorder: what the engine knows
- * @tr: its instance, or NULL. Whoever has interrupts off may follow this with no lock.
+ * @recorder: the part that the core and the back end use
+ * @tr: its instance, or NULL if it is unused. With interrupts off, this can be followed with
+ *	no lock, because poketrace_close_rings() sends IPIs after clearing it.
  * @is_graph: it records returns too
- * @stacks: traces nothing, but has fgraph give each task a ret_stack
+ * @stacks: a user of fgraph that traces nothing, so that fgraph gives each task a ret_stack
  * @copy: room for a copy of the largest ring
- * @copy_slots: how much room
- * @started: when the trace was emptied, by the local clock, in which durations are given
- * @stopped: by the instance's clock, when recording was last switched off
- * @stopped_lock: for @stopped. Writers only try it, since they can be in an NMI.
+ * @copy_slots: how many records fit in @copy
+ * @started: when the trace was last emptied, by the local clock, which durations use
+ * @stopped: when recording was last switched off, by the instance's clock
+ * @stopped_lock: covers @stopped. It is only ever tried, since a stop can come in an NMI.
  *
- * These are static, because a frame can outlive its recorder's run by any time.
+ * Recorders are static, because a sleeping task can return through a recorder's frame at any time
+ * after that recorder has stopped.
  */
 struct poketrace_flight {
 	struct poketrace_recorder recorder;
@@ -85,14 +92,17 @@ struct poketrace_flight {
 
 extern struct poketrace_flight poketrace_flights[POKETRACE_MAX_FLIGHTS];
 
-/* For each recorder's @tr, its memory, and the readers' ends of its rings. */
+/* This covers each recorder's @tr, the memory of its rings, and the readers' places in them. */
 extern struct mutex poketrace_flight_lock;
 
 #define poketrace_for_each_flight(flight)					\
 	for (flight = poketrace_flights;					\
 	     flight < poketrace_flights + POKETRACE_MAX_FLIGHTS; flight++)
 
-/* For NULL, a recorder that no instance has. */
+/*
+ * Returns the recorder that runs in the instance @tr, or NULL if there is none. An unused recorder
+ * has a NULL ->tr, so passing NULL finds an unused one.
+ */
 static inline struct poketrace_flight *poketrace_flight_of(const struct trace_array *tr)
 {
 	struct poketrace_flight *flight;

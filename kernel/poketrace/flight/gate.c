@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A ring records whenever its CPU's part of the instance's buffer does. Writers have no time
- * to ask, so each change is pushed to the masks in the rings, which serve as their gates.
- * A change can come from any context, and from several CPUs at once.
+ * Starts and stops the writers of flight records. A ring is to record exactly while its CPU's part
+ * of the instance's buffer does. Asking the buffer would slow down every traced call, so each
+ * change is copied into the ring's masks, and a writer that finds a mask of zero stores nothing. A
+ * change can come from any context, and from several CPUs at once.
  */
 #include <linux/cpu.h>
 #include <linux/smp.h>
@@ -26,9 +27,10 @@ static struct poketrace_ring wanted_masks(struct poketrace_flight *flight, int c
 }
 
 /*
- * Two CPUs can be here for opposite changes, and the later store can be the one that is out
- * of date. So each looks again after its store. The barriers pair with those of the other
- * CPU: whoever overwrites its masks then also sees the change that it came for.
+ * Two CPUs can be here at once for opposite changes, and the one that stores last can have the
+ * older state. So each reads the state again after its store, and repeats if that has changed. The
+ * barriers pair with those of the other CPU here: a CPU that overwrites the other's masks is then
+ * sure to see the other's change too. Without them a ring could stay on, or off, wrongly.
  */
 static void update_gate(struct poketrace_flight *flight, int cpu)
 {
@@ -37,10 +39,10 @@ static void update_gate(struct poketrace_flight *flight, int cpu)
 
 	do {
 		stored = wanted;
-		smp_mb(); /* The change, before the store. */
+		smp_mb(); /* Order the caller's change before the stores. */
 		WRITE_ONCE(ring->mask, stored.mask);
 		WRITE_ONCE(ring->generated_mask, stored.generated_mask);
-		smp_mb(); /* The store, before the second look. */
+		smp_mb(); /* Order the stores before the second read of the state. */
 		wanted = wanted_masks(flight, cpu);
 	} while (wanted.mask != stored.mask || wanted.generated_mask != stored.generated_mask);
 }
@@ -56,19 +58,31 @@ void poketrace_update_gates(struct poketrace_flight *flight)
 	raw_local_irq_restore(flags);
 }
 
-/* Once a ring has no slots, or the recorder no instance: afterwards nothing uses either. */
+/*
+ * Call this after setting a ring's number of slots to zero, or the recorder's instance to NULL.
+ * When it returns, no writer uses that ring or that instance any more.
+ */
 void poketrace_wait_for_gates(struct poketrace_flight *flight)
 {
-	/* A CPU that is on its way up or down makes traced calls, and takes no IPI. */
+	/*
+	 * Hotplug must be held off: a CPU that is coming or going makes traced calls, but no IPI
+	 * reaches it.
+	 */
 	lockdep_assert_cpus_held();
-	/* For a CPU in update_gate() that saw the old state, and would open a gate again. */
+	/*
+	 * Wait for any CPU in update_masks() that saw the old state. It could otherwise store a
+	 * mask that is not zero after we have cleared it.
+	 */
 	kick_all_cpus_sync();
 	poketrace_update_gates(flight);
-	/* For writers that found a gate open. */
+	/* Wait for the writers that read the old mask, or the ring would be freed under them. */
 	kick_all_cpus_sync();
 }
 
-/* The trace may be read days later, when the clock's rate has long been adjusted. */
+/*
+ * Reads the clocks as recording stops. The trace may be read days later, and the clock's rate may
+ * have been adjusted by then. Interpolating up to that time would skew the records' times.
+ */
 static void note_stop(struct poketrace_flight *flight, struct trace_buffer *buffer)
 {
 	if (ring_buffer_record_is_on(buffer) ||
@@ -79,7 +93,10 @@ static void note_stop(struct poketrace_flight *flight, struct trace_buffer *buff
 	arch_spin_unlock(&flight->stopped_lock);
 }
 
-/* Whether @buffer records may have changed, for one CPU or for all. */
+/*
+ * The ring buffer calls this whenever recording into @buffer may have been switched on or off, for
+ * one CPU or for all.
+ */
 void poketrace_flight_follow(struct trace_buffer *buffer)
 {
 	struct poketrace_flight *flight;

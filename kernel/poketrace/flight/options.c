@@ -51,7 +51,7 @@ struct tracer_flags *poketrace_flight_flags(struct trace_array *tr, bool is_grap
 	return poketrace_tracer_flags(tr, is_graph ? "function_graph" : "function");
 }
 
-/* What trace_options has besides the core's options, or NULL if @tr has no recorder. */
+/* Returns the tracer options that trace_options is to show, or NULL if @tr has no recorder. */
 struct tracer_flags *poketrace_flight_options(struct trace_array *tr)
 {
 	struct poketrace_flight *flight = poketrace_flight_of(tr);
@@ -85,7 +85,10 @@ bool poketrace_flight_refuses_clock(struct trace_array *tr, poketrace_clock_t cl
 	return poketrace_flight_of(tr) && refuses_clock(tr, clock);
 }
 
-/* For a @file that limits the graphs of all instances. It is at the top level. */
+/*
+ * Returns true if a write to @file must be refused, because a graph recorder is running. Such a
+ * file limits the graphs of all instances, so the cause goes to the top level's error_log.
+ */
 bool poketrace_flight_refuses_graph_limit(const char *file)
 {
 	struct poketrace_flight *flight;
@@ -103,7 +106,10 @@ int poketrace_flight_flag_changed(struct trace_array *tr, poketrace_trace_flags_
 		       POKETRACE_REFUSE_NO_OVERWRITE);
 }
 
-/* The new value is in place already. The recorder started with none. */
+/*
+ * The tracing core has already stored the new threshold. To refuse it, put back zero, which is the
+ * only value with which the recorder can have started.
+ */
 int poketrace_flight_thresh_changed(struct trace_array *tr)
 {
 	if (!refuses(tr, tracing_thresh, "tracing_thresh", POKETRACE_REFUSE_SELECTION))
@@ -128,12 +134,12 @@ static bool refuses_graph_limits(struct trace_array *tr)
 	       refuses(tr, has_functions(&ftrace_graph_notrace_hash), "set_graph_notrace", cause);
 }
 
-/* Before a recorder starts. */
+/* Checks the options that are already set, before a recorder starts. */
 int poketrace_flight_check_options(struct trace_array *tr, bool is_graph)
 {
 	const struct tracer_flags *flags = poketrace_flight_flags(tr, is_graph);
 
-	/* Linux's own tracer has failed its startup test. */
+	/* The options are missing if function or function_graph has failed its startup test. */
 	if (!flags)
 		return -ENODEV;
 	for (const struct tracer_opt *option = flags->opts; option->name; option++) {

@@ -22,7 +22,7 @@ void poketrace_flight_log(struct trace_array *tr, const char *what, enum poketra
 struct tracer_flags *poketrace_flight_flags(struct trace_array *tr, bool is_graph);
 int poketrace_flight_check_options(struct trace_array *tr, bool is_graph);
 
-/* For struct tracer. */
+/* These are the ->flag_changed() and ->update_thresh() of struct tracer. */
 int poketrace_flight_flag_changed(struct trace_array *tr, poketrace_trace_flags_t mask, int set);
 int poketrace_flight_thresh_changed(struct trace_array *tr);
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* When records are converted: as a file is opened, and all the time while a pipe is open. */
+/*
+ * Decides when flight records are converted to events: as a trace file is opened, and periodically
+ * while a pipe is open.
+ */
 #include <linux/workqueue.h>
 
 #include "convert.h"
@@ -10,7 +13,7 @@
 static void feed_pipes(struct work_struct *work);
 static DECLARE_DELAYED_WORK(feed_work, feed_pipes);
 
-/* Whether @tr has a recorder. */
+/* Converts the records of @cpu, or returns false if @tr has no recorder. */
 static bool convert(struct trace_array *tr, int cpu)
 {
 	struct poketrace_flight *flight = poketrace_flight_of(tr);
@@ -28,7 +31,10 @@ static void feed_pipes_soon(void)
 	queue_delayed_work(system_dfl_wq, &feed_work, PIPE_PERIOD);
 }
 
-/* A writer wakes nobody, so this polls. The tracing core counts open pipes in ->trace_ref. */
+/*
+ * Writers of flight records wake nobody, so this polls while an instance has a pipe open. The
+ * tracing core counts those in ->trace_ref.
+ */
 static void feed_pipes(struct work_struct *work)
 {
 	struct poketrace_flight *flight;
@@ -61,7 +67,10 @@ struct array_buffer *poketrace_flight_buffer(struct trace_array *tr, int cpu)
 
 void poketrace_flight_open(struct trace_iterator *iter)
 {
-	/* Only a dump comes here so, after a crash or for SysRq or kdb. */
+	/*
+	 * Only ftrace_dump() and kdb open the trace with interrupts off, after a crash or for
+	 * SysRq. They cannot sleep, so they need the conversion that takes no mutex.
+	 */
 	if (irqs_disabled()) {
 		poketrace_convert_for_dump(iter->tr);
 		iter->array_buffer = &iter->tr->snapshot_buffer;
@@ -70,7 +79,10 @@ void poketrace_flight_open(struct trace_iterator *iter)
 	}
 }
 
-/* After a 0 for tracing_on, which tells a pipe's reader that it can have all there is. */
+/*
+ * The tracing core calls this when 0 is written to tracing_on. A pipe's reader takes that as the
+ * end of the trace, so convert the last records and wake it.
+ */
 void poketrace_flight_stopped(struct trace_array *tr)
 {
 	if (!tr->trace_ref)
@@ -79,14 +91,17 @@ void poketrace_flight_stopped(struct trace_array *tr)
 	ring_buffer_wake_waiters(tr->snapshot_buffer.buffer, RING_BUFFER_ALL_CPUS);
 }
 
-/* trace_pipe ends when tracing is off and the buffer empty, so nothing may be left behind. */
+/*
+ * A read of trace_pipe gives end-of-file when tracing is off and the buffer is empty. Convert
+ * first, or the last records would never be read.
+ */
 static void convert_the_rest(struct trace_iterator *iter)
 {
 	if (!tracer_tracing_is_on(iter->tr) && trace_empty(iter))
 		poketrace_flight_buffer(iter->tr, iter->cpu_file);
 }
 
-/* Zero, from this and the next, leaves the reading to the tracing core. */
+/* This and poketrace_flight_splice() return zero, which has the tracing core do the reading. */
 ssize_t poketrace_flight_read(struct trace_iterator *iter, struct file *file, char __user *buf,
 			      size_t count, loff_t *pos)
 {

@@ -4,7 +4,7 @@
 
 #include "flight.h"
 
-/* For struct tracer. */
+/* These are methods of struct tracer. */
 void poketrace_flight_open(struct trace_iterator *iter);
 void poketrace_flight_stopped(struct trace_array *tr);
 ssize_t poketrace_flight_read(struct trace_iterator *iter, struct file *file, char __user *buf,

@@ -7,16 +7,24 @@
 #include "gate.h"
 #include "rings.h"
 
-/* No NMI makes enough calls to overtake the writer that it has interrupted. */
+/*
+ * A ring is at least this large, so that an NMI's calls cannot wrap around it to the slot of the
+ * writer that the NMI interrupted.
+ */
 #define FEWEST_SLOTS	SZ_4K
-/* A record's serial has to tell one lap from the next. */
+/*
+ * A ring is at most this large, so that a record's 32-bit serial differs from one lap to the next.
+ */
 #define MOST_SLOTS	SZ_64M
 /* The smallest event that a record becomes, with the ring buffer's own header. */
 #define EVENT_BYTES	(sizeof(struct ftrace_entry) + sizeof(u32))
 
 static DEFINE_PER_CPU_ALIGNED(struct poketrace_flight_cpu [POKETRACE_MAX_FLIGHTS], parts);
 
-/* Enough records to fill the buffer that readers get. */
+/*
+ * Returns how many slots the ring of @cpu needs so that its records, once converted, can fill the
+ * instance's buffer. That is rounded up to a power of two, and is zero if @cpu has no buffer.
+ */
 static unsigned long wanted_slots(struct poketrace_flight *flight, int cpu)
 {
 	unsigned long bytes = ring_buffer_size(flight->tr->array_buffer.buffer, cpu);
@@ -86,7 +94,10 @@ static void install_next_ring(struct poketrace_flight *flight, int cpu)
 		return;
 	vfree(part->ring.records);
 	part->ring.records = part->next_records;
-	/* On its second lap, so that no serial is that of an empty slot. */
+	/*
+	 * Start the head on its second lap. On the first, the zero in an empty slot could pass for
+	 * a valid serial.
+	 */
 	part->ring.head = part->next_slots * POKETRACE_RECORD_STEP;
 	poketrace_discard(flight, cpu);
 }
@@ -112,7 +123,10 @@ static int fit_rings(struct poketrace_flight *flight, const struct cpumask *cpus
 	poketrace_wait_for_gates(flight);
 	for_each_possible_cpu(cpu)
 		install_next_ring(flight, cpu);
-	/* A writer has no barrier after its gate, and could find the old ring behind it. */
+	/*
+	 * A writer has no barrier between reading the mask and reading the ring's address. Without
+	 * this IPI, it could see the new mask and still write to the freed ring.
+	 */
 	kick_all_cpus_sync();
 	for_each_possible_cpu(cpu) {
 		part = poketrace_flight_on(flight, cpu);
@@ -136,7 +150,7 @@ static void clear(struct poketrace_flight *flight, int cpu)
 	result->time_start = flight->tr->array_buffer.time_start;
 }
 
-/* @buffer has just been emptied, and does not record again yet. */
+/* The tracing core calls this when it has emptied @buffer, before that records again. */
 void poketrace_flight_clear(struct array_buffer *buffer, int cpu)
 {
 	struct poketrace_flight *flight;
@@ -157,7 +171,10 @@ static int refit(struct poketrace_flight *flight)
 	return fit_rings(flight, cpu_possible_mask);
 }
 
-/* Both buffers of @tr have been resized, and do not record. On failure that is undone. */
+/*
+ * Resizes the rings after the tracing core has resized both buffers of @tr, while those do not
+ * record. If there is no memory for the rings, the buffers get their old size back.
+ */
 int poketrace_flight_resize(struct trace_array *tr)
 {
 	struct poketrace_flight *flight = poketrace_flight_of(tr);
@@ -176,7 +193,7 @@ int poketrace_flight_resize(struct trace_array *tr)
 	return err;
 }
 
-/* From here on the recorder is the instance's, and its rings are ready for writers. */
+/* Gives the unused recorder @flight to the instance @tr, and makes its rings ready for writers. */
 int poketrace_open_rings(struct poketrace_flight *flight, struct trace_array *tr)
 {
 	int err;
@@ -184,7 +201,10 @@ int poketrace_open_rings(struct poketrace_flight *flight, struct trace_array *tr
 	guard(cpus_read_lock)();
 	guard(mutex)(&poketrace_flight_lock);
 	flight->recorder.rings = &parts[flight - poketrace_flights].ring;
-	/* Pairs with the readers of ->tr that take no lock, and go on to the rings. */
+	/*
+	 * Pairs with the readers of ->tr that take no lock, such as poketrace_flight_follow(). They
+	 * go on to ->recorder.rings, and must not find that unset.
+	 */
 	smp_store_release(&flight->tr, tr);
 	clear(flight, RING_BUFFER_ALL_CPUS);
 	err = fit_rings(flight, cpu_possible_mask);
@@ -216,7 +236,10 @@ void poketrace_close_rings(struct poketrace_flight *flight)
 	flight->copy_slots = 0;
 }
 
-/* The ring buffers have their parts for @cpu by now. Like them, a ring stays when it goes. */
+/*
+ * Gives a CPU that is coming up its rings. The instances' buffers already have their parts for
+ * @cpu. Like those, a ring is kept when its CPU goes offline.
+ */
 static int prepare_cpu(unsigned int cpu)
 {
 	struct poketrace_flight *flight;
@@ -226,7 +249,10 @@ static int prepare_cpu(unsigned int cpu)
 		if (flight->tr && !poketrace_flight_on(flight, cpu)->slots &&
 		    fit_rings(flight, cpumask_of(cpu)))
 			return -ENOMEM;
-		/* Its idle task starts afresh, and the calls that took it down never return. */
+		/*
+		 * The CPU's idle task starts afresh, and the calls that took it offline never
+		 * return. Drop their frames from its ret_stack.
+		 */
 		if (flight->tr && flight->is_graph)
 			ftrace_graph_init_idle_task(idle_task(cpu), cpu);
 	}

@@ -1,23 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The tracing core grows the snapshot buffer before a recorder starts, and shrinks it afterwards.
- * It has no writer then, so its pages can be changed without waiting for each CPU's worker.
+ * The tracing core grows the snapshot buffer before a recorder starts, and shrinks it afterwards. A
+ * resize normally waits for a worker on each CPU, which a real-time task can keep from running. The
+ * buffer has no writer at those two times, so these hooks mark it as idle, and the ring buffer then
+ * changes its pages from the calling CPU.
  */
 #include "flight.h"
 
-/* Set under trace_types_lock. */
+/* The buffer that is being resized with no writer, or NULL. It is set under trace_types_lock. */
 static struct trace_buffer *idle_buffer;
 
-/* A snapshot that is allocated already can be swapped in at any time, but needs no new pages. */
+/*
+ * The snapshot buffer is about to grow. If it is allocated already, a trigger can swap it in for
+ * writers at any time, so it is not idle. It needs no new pages then anyway.
+ */
 void poketrace_snapshot_comes(struct trace_array *tr)
 {
 	WRITE_ONCE(idle_buffer, tr->allocated_snapshot ? NULL : tr->snapshot_buffer.buffer);
 }
 
-/* The caller waits for RCU next. After that, no trigger can swap the buffer in for writers. */
+/*
+ * The snapshot buffer is about to shrink. Clearing ->allocated_snapshot stops triggers from
+ * swapping it in for writers, and the caller then waits for RCU, and so for any swap under way.
+ */
 void poketrace_snapshot_goes(struct trace_array *tr)
 {
-	/* If one does so meanwhile, the other buffer is the one that gets resized. */
+	/*
+	 * If a trigger still swaps the buffers, the one that gets resized is not the one marked
+	 * here, and its resize takes the usual way.
+	 */
 	WRITE_ONCE(idle_buffer, tr->snapshot_buffer.buffer);
 	WRITE_ONCE(tr->allocated_snapshot, false);
 }

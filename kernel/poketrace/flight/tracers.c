@@ -13,7 +13,10 @@
 #include "rings.h"
 #include "write.h"
 
-/* Has the tracing core, whose probe runs next, save both names if there is a new record. */
+/*
+ * The tracing core saves the names of both tasks at a context switch, but only if an event was
+ * written since the last one. Its probe runs after this one, so make a flight record count too.
+ */
 static void task_switches(void *data, bool preempt, struct task_struct *prev,
 			  struct task_struct *next, unsigned int prev_state)
 {
@@ -48,7 +51,7 @@ static int get_ret_stacks(struct poketrace_flight *flight)
 	static unsigned long runs;
 	int err;
 
-	/* Neither does anything. */
+	/* fgraph needs these callbacks, but they never run, because the ops selects no site. */
 	flight->stacks.entryfunc = ftrace_graph_entry_stub;
 	flight->stacks.retfunc = ftrace_graph_return;
 	scoped_guard(mutex, &ftrace_lock) {
@@ -72,7 +75,10 @@ static void recorder_changed(struct poketrace_recorder *recorder)
 	poketrace_update_gates(container_of(recorder, struct poketrace_flight, recorder));
 }
 
-/* The ops is dynamic so that its detach waits for the PID helper, which reads the instance. */
+/*
+ * The ops is static data, but is marked as dynamic so that its detach waits for running calls.
+ * Those may be in the PID helper, which reads the instance, and the instance may be freed next.
+ */
 static int attach(struct poketrace_flight *flight)
 {
 	struct ftrace_ops *ops = &flight->recorder.ops;
@@ -90,7 +96,10 @@ static int attach(struct poketrace_flight *flight)
 	return poketrace_attach(ops, POKETRACE_ATTACH_RECORDER);
 }
 
-/* One whose old trampolines have yet to be freed is slower until then, so it comes last. */
+/*
+ * Returns an unused recorder, or NULL. It prefers one with no trampoline left from an earlier run,
+ * because a recorder has to use its slower callback until those are freed.
+ */
 static struct poketrace_flight *find_unused(void)
 {
 	struct poketrace_flight *flight;
@@ -104,7 +113,10 @@ static struct poketrace_flight *find_unused(void)
 
 static void release(struct poketrace_flight *flight)
 {
-	/* First: until it returns, writers count their frames in a word that fgraph lends. */
+	/*
+	 * Stop the writers first. They count their frames in a word of each ret_stack that fgraph
+	 * has lent us, and that it may give to another user once we unregister.
+	 */
 	poketrace_close_rings(flight);
 	if (flight->is_graph)
 		unregister_ftrace_graph(&flight->stacks);
@@ -194,7 +206,7 @@ static enum print_line_t print_graph_line(struct trace_iterator *iter)
 	return print_graph_function_flags(iter, poketrace_flight_flags(iter->tr, true)->val);
 }
 
-/* use_max_tr gives it the snapshot buffer, and keeps snapshots out of that. */
+/* use_max_tr has the tracing core allocate the snapshot buffer, and refuse snapshots into it. */
 #define FLIGHT_TRACER						\
 	.reset		= stop,					\
 	.stop		= poketrace_flight_stopped,		\
@@ -226,7 +238,10 @@ static struct tracer function_graph_flight __read_mostly = {
 	.print_line	= print_graph_line,
 };
 
-/* Before the tracing core stops the current tracer for @next, so that a refusal leaves it on. */
+/*
+ * The tracing core calls this before it stops the current tracer to start @next, so a refusal
+ * leaves the current one running.
+ */
 int poketrace_flight_check(struct trace_array *tr, struct tracer *next)
 {
 	if (next != &function_flight && next != &function_graph_flight)
@@ -236,7 +251,10 @@ int poketrace_flight_check(struct trace_array *tr, struct tracer *next)
 	return poketrace_flight_check_options(tr, next == &function_graph_flight);
 }
 
-/* After function_graph, whose options it needs if ftrace= starts it at once. */
+/*
+ * This initcall comes after function_graph's. If ftrace= names a recorder, that starts as soon as
+ * it is registered, and needs function_graph's options.
+ */
 static int __init register_tracers(void)
 {
 	return poketrace_rings_follow_cpus() ?: register_tracer(&function_flight) ?:

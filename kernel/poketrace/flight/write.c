@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The writers that are not generated: for returns, and for calls on a site that is shared,
- * filtered by PID or on the dispatcher. <linux/poketrace_recorder.h> has the rules.
- * Nothing here calls a function that can be traced, so nothing guards against recursion.
+ * The writers of flight records that are in C. They record all returns, and the calls that
+ * generated code does not: those on a site that is shared, filtered by PID or on the dispatcher.
+ * <linux/poketrace_recorder.h> has the rules. Nothing here calls a function that can be traced, so
+ * nothing guards against recursion.
  */
 #include <linux/bitfield.h>
 #include <linux/kprobes.h>
@@ -24,7 +25,10 @@ static __always_inline void write_record(struct poketrace_ring *ring, unsigned l
 	slot->resume = record.resume;
 	slot->parent = record.parent;
 	slot->task = record.task;
-	/* An NMI that dumps the trace would take a slot with its serial for a whole one. */
+	/*
+	 * Store the serial last. A dump from an NMI takes a slot with the right serial to be
+	 * complete, and would print a half-written record.
+	 */
 	barrier();
 	WRITE_ONCE(slot->serial, head);
 }
@@ -34,7 +38,10 @@ static __always_inline struct poketrace_recorder *recorder_of(struct ftrace_ops 
 	return container_of(ops, struct poketrace_recorder, ops);
 }
 
-/* After a tail call from a function whose return is hooked, the parent is in a frame. */
+/*
+ * Returns the real caller. After a tail call from a function whose return is hooked, @parent is
+ * return_to_handler, and the real address is on the ret_stack.
+ */
 static __always_inline unsigned long true_parent(unsigned long parent, struct ftrace_regs *fregs)
 {
 	int idx = 0;
@@ -70,9 +77,11 @@ static __always_inline struct poketrace_frame *push_frame(unsigned long mark)
 	struct poketrace_frame *frame = (void *)&current->ret_stack[current->curr_ret_stack];
 
 	/*
-	 * An unwinder in an NMI starts from the top word, so that comes before the frame counts.
-	 * Until then, a traced call in an NMI can overwrite it. The unwinder then looks for a
-	 * frame by its retp, and must not find the one that an earlier call has left here.
+	 * An NMI can come between any two of these stores. An unwinder there reads the ret_stack
+	 * from its top word, so the mark is stored before curr_ret_stack takes in the frame. Until
+	 * that moment a traced call in an NMI can overwrite the mark, so it is stored again
+	 * afterwards. The unwinder finds a frame by its retp, so that is cleared, or the stale one
+	 * of an earlier call could match.
 	 */
 	WRITE_ONCE(frame->mark, mark);
 	WRITE_ONCE(frame->common.retp, NULL);
@@ -104,10 +113,15 @@ static __always_inline void enter(struct poketrace_recorder *recorder, unsigned 
 	frame->common.ret = *parent;
 	frame->common.func = ip + MCOUNT_INSN_SIZE;
 	frame->entered = get_cycles();
-	/* With its retp the frame can be found, so the return address has to be there. */
+	/*
+	 * An unwinder in an NMI can find the frame once retp is set, and then reads the return
+	 * address from it. So that address must be stored first.
+	 */
 	barrier();
 	frame->common.retp = (unsigned long *)ftrace_regs_get_stack_pointer(fregs);
-	/* An unwinder that finds the handler's address needs the frame. */
+	/*
+	 * An unwinder in an NMI that finds return_to_handler looks for the frame, so complete that.
+	 */
 	barrier();
 	*parent = (unsigned long)return_to_handler;
 	write_record(ring, mask, (struct poketrace_flight_record) {
@@ -143,7 +157,10 @@ static __always_inline void leave(struct poketrace_recorder *recorder, struct ta
 	now = get_cycles();
 	duration = now - frame->entered;
 	while (unlikely(upper_32_bits(duration))) {
-		/* A counter that is behind on this CPU, or was reset, gives no duration. */
+		/*
+		 * Shift the duration into 32 bits. A huge one means that the counter is behind on
+		 * this CPU, or was reset, and is recorded as zero.
+		 */
 		duration = duration >> 56 ? 0 : duration >> BITS_PER_BYTE;
 		fields += FIELD_PREP(POKETRACE_TASK_COARSENESS, 1);
 	}
@@ -155,7 +172,10 @@ static __always_inline void leave(struct poketrace_recorder *recorder, struct ta
 	});
 }
 
-/* Takes the frame below @top off the ret_stack of @task, which is the current one. */
+/*
+ * Records a return, and pops the frame below @top off the ret_stack of @task, which is the current
+ * one. Returns the real return address.
+ */
 unsigned long poketrace_flight_pop(struct task_struct *task, unsigned long *top)
 {
 	const struct poketrace_frame *frame = (struct poketrace_frame *)top - 1;
@@ -164,12 +184,15 @@ unsigned long poketrace_flight_pop(struct task_struct *task, unsigned long *top)
 
 	recorder = &poketrace_flights[FIELD_GET(POKETRACE_MARK_FLIGHT, mark)].recorder;
 	raw_local_irq_save(flags);
-	/* The run that made the frame may have ended long ago. */
+	/* Record nothing if the recorder has stopped, or started again, since it made the frame. */
 	if (likely(READ_ONCE(recorder->mark) == mark))
 		leave(recorder, task, frame);
 	parent = frame->common.ret;
 	poketrace_arch_unhook_return(frame->common.retp, parent);
-	/* From here on unwinders miss the frame, and a traced call in an NMI overwrites it. */
+	/*
+	 * Finish with the frame before popping it. After that, an unwinder in an NMI no longer
+	 * finds it, and a traced call in an NMI overwrites it.
+	 */
 	barrier();
 	task->curr_ret_stack -= POKETRACE_FRAME_WORDS;
 	raw_local_irq_restore(flags);

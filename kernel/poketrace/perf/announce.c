@@ -12,7 +12,7 @@
 
 #include "../code/journal.h"
 
-/* A reader tells nobody that it has made room, so a backlog polls for that. */
+/* perf's readers signal nothing when they make room, so a worker polls at least this often. */
 #define LONGEST_POLL	(HZ / 10)
 
 static bool wants_records(const struct perf_event *event)
@@ -20,15 +20,15 @@ static bool wants_records(const struct perf_event *event)
 	return !event->parent && (event->attr.ksymbol || event->attr.text_poke);
 }
 
-/* Returns whether it got any further. */
+/* Sends as much of the listener's backlog as its ring has room for. Returns true if it sent any. */
 static bool announce(struct poketrace_listener *listener)
 {
 	bool progress = false;
 
-	/* If it starts again, it is told of all afresh. */
+	/* Drop the backlog of an event that has stopped. It gets a new one if it starts again. */
 	if (!poketrace_ring_in_use(listener->event))
 		listener->backlog = NULL;
-	/* For more than a piece, a small ring would never have room. */
+	/* Ask for room for one piece at most, or a large image would never fit in a small ring. */
 	while (listener->backlog &&
 	       poketrace_ring_has_room(listener->event,
 				       min(listener->backlog->size, POKETRACE_PIECE))) {
@@ -101,16 +101,17 @@ void poketrace_perf_free(struct perf_event *event)
 }
 
 /*
- * Opens a step that may start @event, or with NULL any event, recording. The lock stays
- * held across the step. Otherwise a trampoline could come between the start and the
- * filling of the backlog, and be told of twice, or go then, and end without a beginning.
+ * perf calls this before a step that may make @event start recording, or any event if @event is
+ * NULL. The journal's lock stays held until poketrace_perf_start_end() has filled the backlog.
+ * Otherwise a trampoline that was made in between would be announced twice, and the recording would
+ * see the end of one that was freed in between, but not its birth.
  */
 void poketrace_perf_start_begin(struct perf_event *event)
 	__acquires(&poketrace_journal_lock)
 {
 	struct poketrace_listener *listener;
 
-	/* Both functions pass over the same events, which sparse cannot see. */
+	/* Both functions skip the lock for the same events, but sparse cannot see that. */
 	__acquire(&poketrace_journal_lock);
 	if (event && !wants_records(event))
 		return;

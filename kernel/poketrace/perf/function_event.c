@@ -20,8 +20,8 @@
 /**
  * struct function_event - an opened ftrace:function event and its inheritors
  * @ops: registered from open to close, and parked while none of them is enabled
- * @event: the one that the user opened
- * @scheduled: those that run on each CPU
+ * @event: the event that the user opened, of which the others are inherited copies
+ * @scheduled: for each CPU, those of the events that are scheduled in there
  * @changed_link: in the list of those whose sites may be out of date
  * @attached: the ops is on all of its sites
  */
@@ -33,27 +33,34 @@ struct function_event {
 	bool attached;
 };
 
-/* Inside event_mutex; outside an event's child_mutex and ftrace_lock. */
+/* This nests inside event_mutex, and outside an event's child_mutex and ftrace_lock. */
 static DEFINE_MUTEX(functions_lock);
 static unsigned int nr_functions;
 
-/* Inside perf's context locks and the scheduler's. Only a holder of functions_lock removes. */
+/*
+ * This covers the list of events whose sites may be out of date. It nests inside perf's context
+ * locks and the scheduler's locks. Only a holder of functions_lock takes an event off the list.
+ */
 static DEFINE_RAW_SPINLOCK(changed_lock);
 static LIST_HEAD(changed);
 
-/* The gate is open while this is not zero. */
+/* How many function events are scheduled in on each CPU. Its gate is open while there are any. */
 static DEFINE_PER_CPU(unsigned int, nr_scheduled);
 
 /*
- * NULL for any other kind of event. An event's own ftrace_ops is never registered. It holds
- * this, and a filter being set.
+ * Returns the function_event of @event, or NULL if it is another kind of event. The ftrace_ops
+ * inside a perf_event is never registered. It only holds this pointer, and the draft of a filter
+ * that is being set.
  */
 static struct function_event *function_of(const struct perf_event *event)
 {
 	return (event->parent ?: event)->ftrace_ops.private;
 }
 
-/* After the change, so that an update which misses it is followed by another. */
+/*
+ * Queues @function for an update of its sites. Call this after the event's state has changed, so
+ * that if a concurrent update misses the change, another one follows.
+ */
 static void note_change(struct function_event *function)
 {
 	unsigned long flags;
@@ -66,7 +73,10 @@ static void note_change(struct function_event *function)
 	raw_spin_unlock_irqrestore(&changed_lock, flags);
 }
 
-/* Under the lock of its context. A leader's state decides for its whole group. */
+/*
+ * perf calls this, under the lock of the event's context, when @event may have started or stopped.
+ * Its siblings are queued too, since a leader's state decides whether they can run.
+ */
 void poketrace_perf_changed(struct perf_event *event)
 {
 	struct perf_event *sibling;
@@ -99,14 +109,14 @@ static void perf_function_call(unsigned long ip, unsigned long parent_ip,
 	struct hlist_head *events;
 	int recursion;
 
-	/* First, since FTRACE_VALIDATE_RCU_IS_WATCHING has the recursion test warn otherwise. */
+	/* Test this first. With FTRACE_VALIDATE_RCU_IS_WATCHING, the recursion test would warn. */
 	if (!rcu_is_watching())
 		return;
 	recursion = ftrace_test_recursion_trylock(ip, parent_ip);
 	if (recursion < 0)
 		return;
 	events = this_cpu_ptr(function->scheduled);
-	/* Until it is attached, the calls are those of the patching itself. */
+	/* Count nothing until the attach is complete, or the patching itself would be counted. */
 	if (!hlist_empty(events) && READ_ONCE(function->attached))
 		submit(ip, parent_ip, events);
 	ftrace_test_recursion_unlock(recursion);
@@ -142,7 +152,7 @@ static int open_function(struct perf_event *event)
 	return 0;
 }
 
-/* Inheritors hold a reference on the event, so they have all stopped. */
+/* Each inherited event holds a reference on @event, so by now none of them is running. */
 static void close_function(struct perf_event *event)
 {
 	struct function_event *function = function_of(event);
@@ -168,7 +178,10 @@ static void schedule_in(struct perf_event *event)
 	hlist_add_head_rcu(&event->hlist_entry, this_cpu_ptr(function->scheduled));
 	if (__this_cpu_inc_return(nr_scheduled) == 1)
 		poketrace_arch_set_gate(true);
-	/* For ways to start that have no hook, such as closing a disabled group leader. */
+	/*
+	 * The event has started in a way that no hook sees, such as the closing of its disabled
+	 * group leader. Have a worker patch its sites.
+	 */
 	if (!READ_ONCE(function->attached)) {
 		note_change(function);
 		poketrace_perf_update_sites_later();
@@ -195,7 +208,7 @@ int perf_ftrace_event_register(struct trace_event_call *call, enum trace_reg typ
 		return 0;
 	case TRACE_REG_PERF_ADD:
 		schedule_in(event);
-		/* Keeps the event off the tracepoint's own lists. */
+		/* A result of 1 tells perf not to add the event to the tracepoint's own lists. */
 		return 1;
 	case TRACE_REG_PERF_DEL:
 		schedule_out(event);
@@ -213,14 +226,21 @@ static bool waits_for_module(const struct poketrace_filter *filter)
 	return filter && poketrace_is_waiting(poketrace_filter_waiting(filter));
 }
 
-/* The filter code has edited the event's own ops, with @err. Take all of that, or none. */
+/*
+ * Linux's filter code has just edited the ops inside @event, with the result @err. If all went
+ * well, give those filters to the registered ops. Otherwise undo the edit, so that a filter takes
+ * effect whole or not at all.
+ */
 int poketrace_perf_set_filter(struct perf_event *event, int err)
 {
 	struct ftrace_ops *live = &function_of(event)->ops, *draft = &event->ftrace_ops;
 
 	guard(mutex)(&ftrace_lock);
 	poketrace_ops_init(draft);
-	/* The module's functions would come only to the draft. */
+	/*
+	 * Refuse a pattern that waits for a module. When the module came, its functions would be
+	 * added only to the draft, and never to the registered ops.
+	 */
 	if (waits_for_module(poketrace_filter_in(draft, false)) ||
 	    waits_for_module(poketrace_filter_in(draft, true)))
 		err = -EINVAL;
@@ -232,7 +252,7 @@ int poketrace_perf_set_filter(struct perf_event *event, int err)
 
 static bool can_run(struct perf_event *event)
 {
-	/* Events, and so leaders, are freed by RCU. */
+	/* perf frees events by RCU, so this keeps the group leader from being freed under us. */
 	guard(rcu)();
 	return READ_ONCE(event->attach_state) & PERF_ATTACH_CONTEXT &&
 	       READ_ONCE(event->state) > PERF_EVENT_STATE_OFF &&
@@ -280,7 +300,10 @@ static struct function_event *take_first(struct list_head *round)
 	return function;
 }
 
-/* Returns the error, if any, of an event in the group of @member. */
+/*
+ * Updates the sites of each event that has changed. Returns the error of one in the group of
+ * @member, if that is given, and logs all other errors.
+ */
 static int update_changed(const struct perf_event *member)
 {
 	struct function_event *function;
@@ -290,7 +313,10 @@ static int update_changed(const struct perf_event *member)
 	if (!READ_ONCE(nr_functions))
 		return 0;
 
-	/* Even with nothing noted: another task may be in the middle of the caller's change. */
+	/*
+	 * Take the lock even if the list is empty. Another task may have taken the caller's event
+	 * off it and still be patching, and the caller must not return before that is done.
+	 */
 	guard(mutex)(&functions_lock);
 	scoped_guard(raw_spinlock_irq, &changed_lock)
 		list_splice_init(&changed, &round);
@@ -299,7 +325,10 @@ static int update_changed(const struct perf_event *member)
 
 		if (!err)
 			continue;
-		/* The task that enabled it may come next, and has to meet the error too. */
+		/*
+		 * Queue the event again. The task that enabled it may be the next to get here, and
+		 * has to see the error too.
+		 */
 		note_change(function);
 		if (member &&
 		    READ_ONCE(member->group_leader) == READ_ONCE(function->event->group_leader))
@@ -316,7 +345,10 @@ void poketrace_perf_update_sites(void)
 	update_changed(NULL);
 }
 
-/* An enable that cannot attach is taken back, from the same events. */
+/*
+ * perf calls this after each ioctl, with its result in @ret. If the ioctl enabled events whose
+ * sites cannot be patched, this disables the same events again and returns the error.
+ */
 long poketrace_perf_after_ioctl(struct file *file, unsigned int cmd, unsigned long arg, long ret)
 {
 	bool enables = cmd == PERF_EVENT_IOC_ENABLE || cmd == PERF_EVENT_IOC_REFRESH;
@@ -325,7 +357,10 @@ long poketrace_perf_after_ioctl(struct file *file, unsigned int cmd, unsigned lo
 
 	if (ret)
 		return ret;
-	/* It may have been enabled already, and have started in a way that has no hook. */
+	/*
+	 * Check this event even if the ioctl did not change its state. It may have been enabled
+	 * already, and have started in a way that no hook sees.
+	 */
 	note_change(function_of(event));
 	err = update_changed(enables ? event : NULL);
 	if (err)
@@ -346,7 +381,10 @@ static void queue_update(struct irq_work *work)
 }
 static DEFINE_IRQ_WORK(update_irq_work, queue_update);
 
-/* For callers that hold scheduler or context locks, and so cannot wake a worker. */
+/*
+ * This is for callers that hold the scheduler's or a perf context's locks. They cannot wake a
+ * worker themselves, so an irq_work does it.
+ */
 void poketrace_perf_update_sites_later(void)
 {
 	if (!list_empty(&changed))

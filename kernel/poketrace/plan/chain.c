@@ -16,10 +16,16 @@ LIST_HEAD(poketrace_chains_to_sweep);
 
 static DEFINE_HASHTABLE(interned, 11);
 static DEFINE_IDA(ids);
-/* A chain is made before a site is patched for it, and freed after the last has left. */
+/*
+ * A chain is made before a site is patched for it, and freed after its last site has moved on. So
+ * while this is zero, no site is traced, which sync/grace.c needs to know.
+ */
 static unsigned int nr_chains;
 
-/* From id to chain. No XArray: the dispatcher must call nothing that is traced. */
+/*
+ * A two-level table from id to chain. An XArray will not do, because the dispatcher reads this and
+ * must call nothing that can be traced.
+ */
 static struct poketrace_chain **leaves[MAX_ID / IDS_PER_LEAF + 1];
 
 static int assign_id(struct poketrace_chain *chain)
@@ -87,7 +93,10 @@ static struct poketrace_chain *create(struct poketrace_client **members, unsigne
 	return chain;
 }
 
-/* Allocates only for a chain that is new. That lasts until the sweep if no site takes it. */
+/*
+ * Returns the chain that has exactly @members, NULL if @nr is zero, or an error pointer. Only a
+ * chain that does not exist yet needs memory. If no site takes it, the next sweep frees it.
+ */
 struct poketrace_chain *poketrace_chain_intern(struct poketrace_client **members, unsigned int nr)
 {
 	struct poketrace_chain *chain;
@@ -111,7 +120,7 @@ struct poketrace_chain *poketrace_chain_intern(struct poketrace_client **members
 	return chain;
 }
 
-/* The registered member that has @flag, if any. */
+/* Returns the member of @chain that has @flag and is still registered, or NULL. */
 struct poketrace_client *poketrace_chain_find(const struct poketrace_chain *chain,
 					      unsigned long flag)
 {
@@ -156,7 +165,10 @@ void poketrace_chains_sweep(void)
 	if (list_empty(&unused))
 		return;
 
-	/* The dispatcher may have read one's id from a site just before that changed. */
+	/*
+	 * The dispatcher may have read the id of one of these from a site just before the site
+	 * changed. Without this wait, it would go on to read a freed chain.
+	 */
 	poketrace_wait_for_peeks();
 	list_for_each_entry_safe(chain, next, &unused, sweep_link)
 		free_chain(chain);

@@ -9,14 +9,15 @@ struct poketrace_trampoline;
 
 /**
  * struct poketrace_chain - the clients on a site; NULL is the empty chain
- * @node: in the table that makes equal chains one
+ * @node: in the hash table through which sites with the same clients find one chain
  * @sweep_link: in poketrace_chains_to_sweep
- * @id: how sites name it
- * @nr_sites: the sites that have it
+ * @id: what a site's state holds to refer to this chain
+ * @nr_sites: how many sites have this chain
  * @flags: the FTRACE_OPS_FL_* of all members together
- * @route: what its sites are patched with. The planner only keeps this for its caller.
- * @route.trampoline: what those on the trampoline route call
- * @route.direct: what those on the direct route call, if all have one target
+ * @route: what the chain's sites are patched with. update/route.c owns these fields, and the
+ *	planner never looks at them.
+ * @route.trampoline: what its sites on the trampoline route call
+ * @route.direct: what its sites on the direct route call, if all have one target
  * @route.build_error: why building a trampoline failed in this transaction
  * @nr: the number of members
  * @members: in calling order, and never changed

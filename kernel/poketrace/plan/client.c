@@ -9,7 +9,10 @@
 LIST_HEAD(poketrace_clients);
 LIST_HEAD(poketrace_shared_filter_clients);
 
-/* From here on the dispatcher passes it by, and the planner drops it from any site. */
+/*
+ * Marks the client as unregistered. From here on the dispatcher skips it, and the planner drops it
+ * from each site that it plans. Trampolines call it until poketrace_rewrite_calls().
+ */
 void poketrace_client_close(struct poketrace_client *client)
 {
 	struct poketrace_recorder *recorder = client->callee.recorder;
@@ -19,7 +22,7 @@ void poketrace_client_close(struct poketrace_client *client)
 		WRITE_ONCE(recorder->old_runs, recorder->old_runs + 1);
 }
 
-/* Returns a number that grows with each registration. */
+/* Stores the current task in @origin, and returns the serial number of a new registration. */
 u64 poketrace_note_registration(struct poketrace_origin *origin)
 {
 	static u64 registrations;

@@ -9,23 +9,24 @@
 
 /* A client's place in the order of calls, which is the same on every site. */
 struct poketrace_rank {
-	/* It grows with each registration. */
+	/* The number of the client's registration. A newer client has a higher one. */
 	u64 serial;
 	/*
-	 * For a direct ops, so that no callback can sleep once it has named its target. And for
-	 * a flight recorder, which never sleeps, so that others find the real return address.
+	 * A direct ops runs after the ordinary clients, so that none of those can sleep between its
+	 * choice of a target and the jump there. So does a flight recorder, which never sleeps, so
+	 * that the others see the return address before it is hooked.
 	 */
 	bool runs_last;
 };
 
-/* The newest first, apart from those that run last. */
+/* The newest client is called first, except that those with @runs_last follow all others. */
 static __always_inline bool poketrace_runs_before(const struct poketrace_rank *a,
 						  const struct poketrace_rank *b)
 {
 	return a->runs_last == b->runs_last ? a->serial > b->serial : b->runs_last;
 }
 
-/* Who registered an ops, for poketrace_ops. Where it is known, also on whose behalf. */
+/* The task that registered an ops, and its perf event if it has one, for the poketrace_ops file. */
 struct poketrace_origin {
 	char comm[TASK_COMM_LEN];
 	pid_t pid;
@@ -37,24 +38,26 @@ struct poketrace_origin {
  * @callee: what trampolines and the dispatcher call
  * @link: in poketrace_clients, while registered
  * @shared_filter_link: in poketrace_shared_filter_clients, if it belongs there
- * @dispatched: the dispatcher's calls of it, if it is dynamic
- * @calls: its calls in all trampolines, retired ones included
+ * @dispatched: counts the dispatcher's calls of the callback; NULL for a static ops
+ * @calls: its struct poketrace_call in each trampoline, retired ones included
  * @rank: its place in the order of calls
  * @origin: who registered it
  * @past_calls: the entries that its freed trampolines had counted
  * @flags: the FTRACE_OPS_FL_* of the ops when it was registered
- * @stuck_sites: the sites that call its direct target themselves, and are set aside
+ * @stuck_sites: how many sites that call its direct target themselves are set aside
  * @nr_targets: with @targets_each_site, how many sites it has
  * @listed_sites: how many sites it had when poketrace_ops was last read
- * @refs: its registration, and each chain and trampoline that has it
+ * @refs: one for its registration, and one for each chain and trampoline that has it
  * @targets_each_site: it is a direct ops with a struct poketrace_target for each site
- * @gated: it needs no call while the CPU's gate is shut
- * @parked: it wants no site for now
- * @needs_grace: counts cannot see all of the code that its owner may free
- * @counts_in_use: detach gave up on a call, which may yet count its exit
- * @needs_repair: for want of memory, its sites are not those that it wants
+ * @gated: it is a perf function event's, and needs no call while the CPU's gate is shut
+ * @parked: it stays registered, but is to be on no site for now
+ * @needs_grace: detach has to wait for Tasks RCU too, because the owner may free code that
+ *	runs outside the counts, such as a live patch's functions
+ * @counts_in_use: detach gave up waiting for a call, which may yet count its exit in
+ *	@dispatched, so that is never freed
+ * @needs_repair: memory ran out during a change, so it may be on the wrong sites
  * @plan_link: in the plan that is being made, if any
- * @wanted: that plan's input: it should be on the site at hand
+ * @wanted: the input of that plan: the client is to be on the site that is being planned
  *
  * Chains and trampolines hold clients, not ops. A client outlives its ops, so
  * its address is never reused while anything still compares it.
@@ -83,12 +86,18 @@ struct poketrace_client {
 	bool wanted;
 };
 
-/* Newest first. */
+/* All registered clients, newest first. */
 extern struct list_head poketrace_clients;
-/* Those of them whose sites the filters of another ops decide. Likewise. */
+/*
+ * The registered clients whose sites depend on the filters of another ops, newest first. These
+ * share the filters of an instance or of the top level, or they manage subops.
+ */
 extern struct list_head poketrace_shared_filter_clients;
 
-/* NULL unless @ops is registered. The engine has no other use for ->next. */
+/*
+ * Returns the client of @ops, or NULL if @ops is not registered. The engine keeps no list of ops,
+ * so it stores the client in ->next.
+ */
 static inline struct poketrace_client *poketrace_client_of(const struct ftrace_ops *ops)
 {
 	return (__force struct poketrace_client *)ops->next;

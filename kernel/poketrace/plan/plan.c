@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The planner: old chain in, new chain out. */
+/* The planner, which works out a site's next chain from its present one. */
 #include <linux/slab.h>
 
 #include "plan.h"
@@ -7,7 +7,10 @@
 /* A site has at most one client with each of these. */
 #define EXCLUSIVE_FLAGS	(FTRACE_OPS_FL_IPMODIFY | FTRACE_OPS_FL_DIRECT)
 
-/* Room for every registered client, so that only a new chain takes memory. */
+/*
+ * The next chain's members are collected here. There is always room for every registered client, so
+ * planning needs memory only if the chain is a new one.
+ */
 static struct poketrace_client **members;
 static unsigned int room;
 
@@ -40,7 +43,7 @@ static bool is_planned(const struct poketrace_client *client)
 	return !list_empty(&client->plan_link);
 }
 
-/* Quickest when clients come in calling order. */
+/* Adds @client to the plan. This is quickest if the clients are added in calling order. */
 void poketrace_plan_include(struct poketrace_plan *plan, struct poketrace_client *client)
 {
 	struct poketrace_client *earlier;
@@ -55,7 +58,11 @@ void poketrace_plan_include(struct poketrace_plan *plan, struct poketrace_client
 	plan->remembers = false;
 }
 
-/* Appends the members of @from that stay, from *@pos on: all, or those that run before @next. */
+/*
+ * Appends to members[], which has @nr so far, the clients of @from that the plan leaves alone. It
+ * starts at *@pos, and stops at the first one that does not run before @next, if that is given.
+ * Returns the new length.
+ */
 static __always_inline unsigned int keep_members(const struct poketrace_chain *from,
 						 unsigned int *pos,
 						 const struct poketrace_client *next,
@@ -93,7 +100,10 @@ static struct poketrace_chain *work_out(struct poketrace_plan *plan, struct poke
 	return poketrace_chain_intern(members, nr);
 }
 
-/* Returns the next chain, NULL for none, or -EBUSY or -ENOMEM as a pointer. */
+/*
+ * Returns the chain that follows @from, which is NULL if no client is left. The errors are
+ * ERR_PTR(-EBUSY), for two IPMODIFY or two direct clients, and ERR_PTR(-ENOMEM).
+ */
 struct poketrace_chain *poketrace_plan_next(struct poketrace_plan *plan,
 					    struct poketrace_chain *from)
 {

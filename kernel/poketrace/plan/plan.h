@@ -5,14 +5,14 @@
 #include "chain.h"
 
 /*
- * The planner maps a site's chain to its next one, and knows nothing else about
- * sites. The clients of the plan join or leave as poketrace_plan_want() last
- * said, closed clients leave, and all others stay.
+ * A plan is the set of clients that a change may move. From a site's chain, the planner works out
+ * its next one, and needs to know nothing else about the site. A client in the plan joins or leaves
+ * as poketrace_plan_want() last said, closed clients leave, and all others stay.
  */
 struct poketrace_plan {
-	/* In calling order. */
+	/* The clients that may move, in calling order. */
 	struct list_head clients;
-	/* Neighbouring sites nearly always get the same answer. */
+	/* The last result is cached, because neighbouring sites nearly always get the same one. */
 	bool remembers;
 	struct poketrace_chain *last_from;
 	struct poketrace_chain *last_to;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Drives the planner with seeded random operations, beside a table of who is where. */
+/* Drives the planner with seeded random operations, and compares it with a simple model. */
 #include <kunit/test.h>
 #include <linux/prandom.h>
 
@@ -65,7 +65,7 @@ static void replan(struct world *world, unsigned long slots, unsigned long close
 		struct poketrace_chain *next;
 		unsigned long members;
 
-		/* Runs of equal wishes exercise the planner's memory. */
+		/* Mostly repeat the last site's input, to exercise the planner's cached result. */
 		if (!pick(world, 3))
 			wanted = pick(world, BIT(NR_SLOTS)) & slots;
 		for_each_set_bit(slot, &slots, NR_SLOTS)

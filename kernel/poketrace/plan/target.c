@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The table of the sites that have a direct target of their own. */
+/* The table of direct targets, for ops that have one for each site. */
 #include <linux/hashtable.h>
 #include <linux/kprobes.h>
 #include <linux/slab.h>
 
 #include "target.h"
 
-/* Callbacks read the table, and RCU must be watching wherever one can run. */
+/*
+ * Callbacks read the table, whose entries kfree_rcu() frees. That is safe only if RCU is watching
+ * wherever a callback can run.
+ */
 static_assert(IS_ENABLED(CONFIG_ARCH_WANTS_NO_INSTR));
 
 static DEFINE_HASHTABLE(targets, 12);
@@ -24,7 +27,7 @@ struct poketrace_target *poketrace_target_at(unsigned long ip)
 }
 NOKPROBE_SYMBOL(poketrace_target_at);
 
-/* It leads nowhere yet. */
+/* Returns a target with no address yet, or NULL. The caller sets ->wanted. */
 struct poketrace_target *poketrace_target_create(struct poketrace_client *client, unsigned long ip)
 {
 	struct poketrace_target *target = kzalloc_obj(*target);
@@ -50,7 +53,10 @@ void poketrace_target_remove(struct poketrace_target *target)
 	kfree_rcu(target, rcu);
 }
 
-/* For a text that goes. A module loaded later at the same address inherits nothing. */
+/*
+ * Removes the targets of a text that goes away, so that a module which is loaded at the same
+ * address later inherits none.
+ */
 void poketrace_targets_forget(unsigned long start, unsigned long end)
 {
 	struct poketrace_target *target;

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Direct targets. An ops of register_ftrace_direct() has one for all of its sites, and a
- * filter. One of update_ftrace_direct_add() has a target for each site, and these decide
- * which sites it has. Chains know of neither, so any number of targets share a trampoline.
+ * The targets of direct ops, of which there are two kinds. An ops of register_ftrace_direct() has
+ * one target for all of its sites, and a filter selects those. An ops of update_ftrace_direct_add()
+ * has a target for each site, and is on exactly the sites that have one. A chain does not depend on
+ * the targets, so any number of them can share a trampoline.
  */
 #ifndef _POKETRACE_TARGET_H
 #define _POKETRACE_TARGET_H
@@ -11,14 +12,15 @@
 
 /**
  * struct poketrace_target - the direct target of one site
- * @node: in the table of all
- * @link: in the change at hand
- * @rcu: once it is removed
+ * @node: in the hash table of all targets
+ * @link: in the list of the targets that the current change affects
+ * @rcu: for freeing it, once it is removed
  * @client: its owner
- * @ops: the owner's, for readers without ftrace_lock
+ * @ops: the ops of @client, for readers without ftrace_lock
  * @ip: the site
- * @wanted: what the change at hand is to make of @in_force; zero takes the site away. It stays
- *	zero after a removal that another patcher holds up.
+ * @wanted: what @in_force is to become, or zero to take the ops off the site. Between changes
+ *	the two are equal, except that this stays zero if the site is set aside and so holds up a
+ *	removal.
  * @in_force: where the site's calls go, or zero
  */
 struct poketrace_target {
@@ -67,7 +69,7 @@ static inline unsigned long poketrace_wanted_target(const struct poketrace_clien
 #endif
 }
 
-/* What a site on the direct route is patched with. */
+/* Returns the target that the site at @ip, which is on the direct route, calls now. */
 static inline unsigned long poketrace_patched_target(const struct poketrace_chain *chain,
 						     unsigned long ip)
 {

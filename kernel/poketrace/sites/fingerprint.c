@@ -12,7 +12,7 @@
 #include "kallsyms_internal.h"
 
 #define NR_TOKENS	256
-/* From here on, a count takes two bytes. */
+/* kallsyms stores a count of this many tokens, or more, in two bytes. */
 #define LONG_COUNT	128
 
 struct token {
@@ -21,7 +21,10 @@ struct token {
 	u8 last;
 };
 
-/* As it counts at the start of a name, and anywhere else. */
+/*
+ * The digests of each token. The first_ tables are for a token that starts a name, and leave out
+ * its first character, which is the symbol's type.
+ */
 static struct token first_tokens[NR_TOKENS] __ro_after_init;
 static struct token tokens[NR_TOKENS] __ro_after_init;
 static u32 first_checksums[NR_TOKENS] __ro_after_init;
@@ -41,7 +44,10 @@ u64 poketrace_fingerprint(const char *part, size_t len)
 	return fingerprint;
 }
 
-/* A sum, so that the tokens' add up to it. Mere multiples would make "ad" equal to "bc". */
+/*
+ * The checksum is a sum over the characters, so the checksums of a name's tokens add up to that of
+ * the name. Each character is scrambled first, or "ad" would equal "bc".
+ */
 u32 poketrace_checksum(const char *name)
 {
 	u32 checksum = 0;

@@ -11,7 +11,10 @@
 #include "kallsyms_internal.h"
 #include "names.h"
 
-/* The nearest symbol names a site, and of aliases the first, as in kallsyms. */
+/*
+ * Gives @site the name of the symbol at @addr, unless it has one that is at least as near. So of
+ * several aliases the first wins, as it does in kallsyms.
+ */
 static void offer_name(struct poketrace_text *text, struct poketrace_site *site,
 		       unsigned long addr, u32 name)
 {
@@ -37,7 +40,7 @@ static void drop_unnamed(struct poketrace_text *text)
 	text->nr_sites = kept - text->sites;
 }
 
-/* Symbols and sites are both sorted by address: one pass over each. */
+/* The symbols and the sites are both sorted by address, so one pass over each is enough. */
 void __init poketrace_name_kernel_sites(struct poketrace_text *text)
 {
 	struct poketrace_site *site = text->sites, *end = poketrace_sites_end(text);
@@ -87,7 +90,10 @@ const char *poketrace_site_name(const struct poketrace_text *text,
 	return buf;
 }
 
-/* How many of vmlinux's symbols come before @prefix or, if @or_match, also start with it. */
+/*
+ * Returns how many of vmlinux's symbols sort before @prefix by name. With @or_match, those that
+ * start with @prefix count too.
+ */
 unsigned int poketrace_symbols_before(const char *prefix, size_t len, bool or_match)
 {
 	unsigned int low = 0, high = kallsyms_num_syms;
@@ -107,7 +113,7 @@ unsigned int poketrace_symbols_before(const char *prefix, size_t len, bool or_ma
 	return low;
 }
 
-/* NULL for vmlinux. */
+/* Returns the name of the text's module, or NULL for vmlinux. */
 const char *poketrace_text_module(const struct poketrace_text *text)
 {
 	return text->mod ? module_name(text->mod) : NULL;

@@ -7,12 +7,18 @@
 struct mod_kallsyms;
 struct seq_file;
 
-/* Name the sites of a text that is not yet added, and drop those of no function. */
+/*
+ * These find the name of each site of @text, and drop the sites that are in no function. Call them
+ * before poketrace_text_add().
+ */
 void poketrace_name_kernel_sites(struct poketrace_text *text);
 void poketrace_name_module_sites(struct poketrace_text *text,
 				 const struct mod_kallsyms *symbols);
 
-/* @buf has KSYM_NAME_LEN bytes, and may or may not be where the name ends up. */
+/*
+ * Returns the site's name. @buf must have KSYM_NAME_LEN bytes, and is used only for vmlinux, whose
+ * names have to be expanded.
+ */
 const char *poketrace_site_name(const struct poketrace_text *text,
 				const struct poketrace_site *site, char *buf);
 unsigned int poketrace_symbols_before(const char *prefix, size_t len, bool or_match);

@@ -12,14 +12,14 @@
 LIST_HEAD(poketrace_texts);
 unsigned long poketrace_texts_generation;
 
-/* For dyn_ftrace_total_info. */
+/* dyn_ftrace_total_info shows these. */
 unsigned long ftrace_update_tot_cnt;
 unsigned long ftrace_number_of_pages;
 unsigned long ftrace_number_of_groups;
 
 /*
- * Not kvzalloc(), which rounds a large table up to a power of two. The dispatcher
- * searches vmlinux's tables with the MMU off too, so they are in the linear map.
+ * This avoids kvzalloc(), which rounds a large table up to a power of two. The tables of vmlinux
+ * must also be in the linear map, because the dispatcher searches them with the MMU off too.
  */
 struct poketrace_text *poketrace_text_alloc(unsigned int nr_sites, struct module *mod)
 {
@@ -46,7 +46,7 @@ static void account_text(const struct poketrace_text *text, long sign)
 
 static struct latch_tree_root by_address;
 
-/* The first text that ends after @addr, of those that a search has met. */
+/* A search of the tree. @first is the lowest text met so far that ends after @addr. */
 struct search {
 	unsigned long addr;
 	struct poketrace_text *first;
@@ -130,12 +130,15 @@ struct poketrace_site *poketrace_site_from(struct poketrace_text *text, unsigned
 }
 NOKPROBE_SYMBOL(poketrace_site_from);
 
-/* A place in the list before which no text ends after @addr. */
+/* Returns where in poketrace_texts a search for @addr can start. No earlier text ends after it. */
 static __always_inline struct list_head *skip_texts_below(unsigned long addr)
 {
 	struct search search = { .addr = addr };
 
-	/* vmlinux comes first. With the MMU off, the modules' nodes are out of reach. */
+	/*
+	 * vmlinux's texts are first in the list, so they need no search of the tree. That matters
+	 * with the MMU off, when the modules' nodes in the tree cannot be read.
+	 */
 	if (addr < (unsigned long)_end)
 		return rcu_dereference_raw(list_next_rcu(&poketrace_texts));
 	latch_tree_find(&search, &by_address, &by_address_ops);
@@ -183,7 +186,7 @@ struct poketrace_site *poketrace_site_of(unsigned long addr, struct poketrace_te
 	return NULL;
 }
 
-/* Counts from zero, in the order of available_filter_functions. */
+/* Returns the site on line @index of available_filter_functions, counting from zero, or NULL. */
 struct poketrace_site *poketrace_site_by_index(unsigned long index,
 					       struct poketrace_text **found)
 {

@@ -17,29 +17,29 @@ enum poketrace_route {
 	POKETRACE_ROUTE_DIRECT,
 };
 
-/* The id of the site's chain, or zero. */
+/* The fields of a site's state follow. The first is the id of its chain, or zero for none. */
 #define POKETRACE_CHAIN_BITS	18
 #define POKETRACE_SITE_CHAIN	GENMASK(POKETRACE_CHAIN_BITS - 1, 0)
 #define POKETRACE_SITE_ROUTE	GENMASK(19, 18)
 /* Bytes from the function's symbol to the site. */
 #define POKETRACE_SITE_SYMBOL_OFFSET	GENMASK(24, 20)
-/* It held unexpected bytes, and is not patched until the expected ones are back. */
+/* The site is set aside: it held unexpected bytes, and is not patched until they are gone. */
 #define POKETRACE_SITE_ASIDE	BIT(25)
-/* It has been traced at some time. */
+/* The site has been traced at some time, so touched_functions lists it. */
 #define POKETRACE_SITE_TOUCHED	BIT(26)
-/* Likewise, by an ops that can redirect it. */
+/* The site has had an IPMODIFY or direct ops at some time. */
 #define POKETRACE_SITE_MODIFIED	BIT(27)
-/* A symbol has been found for it. Sites without one are dropped before they are used. */
+/* A symbol has been found for the site. Sites without one are dropped before they are used. */
 #define POKETRACE_SITE_NAMED	BIT(28)
-/* Its direct ops has agreed to share it with an IPMODIFY ops. */
+/* The site's direct ops has agreed to share it with an IPMODIFY ops; see update/negotiate.c. */
 #define POKETRACE_SITE_AGREED	BIT(29)
-/* Only while a long list of addresses is being put in order. */
+/* A temporary mark, with which filter/addrs.c sorts a long list of addresses. */
 #define POKETRACE_SITE_LISTED	BIT(30)
 
 /* One patchable call in one function. */
 struct poketrace_site {
 	u32 offset;
-	/* Where kallsyms, or the module's string table, has the name. */
+	/* The offset of the name in kallsyms_names, or in the module's string table. */
 	u32 name;
 	u32 state;
 };
@@ -51,7 +51,7 @@ struct poketrace_text {
 	struct poketrace_deferred_free deferred_free;
 	struct module *mod;
 	const char *strtab;
-	/* What poketrace_texts_generation was when it came. */
+	/* The value of poketrace_texts_generation when this text was added. */
 	unsigned long generation;
 	unsigned long start;
 	unsigned long end;
@@ -60,7 +60,7 @@ struct poketrace_text {
 	struct poketrace_site sites[];
 };
 
-/* In order of address. The generation changes whenever a text goes. */
+/* All texts, in order of address. The generation grows whenever a text is removed. */
 extern struct list_head poketrace_texts;
 extern unsigned long poketrace_texts_generation;
 
@@ -108,8 +108,9 @@ static inline enum poketrace_route poketrace_site_route(const struct poketrace_s
 }
 
 /*
- * How many sites from @site on, and before @end, have its chain and are sure to call the
- * same address. That of the dispatcher, and a direct target, can differ from site to site.
+ * Returns the length of the run of sites, from @site up to @end, that are alike: they have one
+ * chain and one route, and call the same address. Sites on the dispatcher or on a direct target may
+ * each call a different address, so they never form a run.
  */
 static inline unsigned int poketrace_count_alike(const struct poketrace_site *site,
 						 const struct poketrace_site *end)

@@ -14,7 +14,7 @@
 struct block {
 	struct hlist_node by_address;
 	struct list_head with_room;
-	/* Aligned to its size, so that any of them leads to the first. */
+	/* The array is aligned to its size, so key_of() gives one key for all of its elements. */
 	struct poketrace_counts __percpu *counts;
 	unsigned long used;
 };
@@ -41,7 +41,7 @@ static struct block *add_block(void)
 	return no_free_ptr(block);
 }
 
-/* Zeroed, or NULL. */
+/* Returns zeroed counts, or NULL if there is no memory. */
 struct poketrace_counts __percpu *poketrace_counts_alloc(void)
 {
 	struct block *block = list_first_entry_or_null(&with_room, typeof(*block), with_room);
@@ -66,7 +66,10 @@ static void give_back(struct block *block, unsigned int slot)
 	block->used &= ~BIT(slot);
 	if (list_empty(&block->with_room))
 		list_add(&block->with_room, &with_room);
-	/* The only one with room stays, or each attach and detach might need a block. */
+	/*
+	 * Keep an empty block if it is the only one with room. Otherwise a loop of attach and
+	 * detach could allocate and free a block each time.
+	 */
 	if (block->used || list_is_singular(&with_room))
 		return;
 	list_del(&block->with_room);

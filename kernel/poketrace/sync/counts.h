@@ -9,7 +9,7 @@
 
 #include <linux/poketrace_arch.h>
 
-/* Both under ftrace_lock. */
+/* Both need ftrace_lock. */
 struct poketrace_counts __percpu *poketrace_counts_alloc(void);
 void poketrace_counts_free(struct poketrace_counts __percpu *counts);
 

@@ -14,7 +14,7 @@
 #include "grace.h"
 #include "lock.h"
 
-/* Long enough for a burst of changes to share one round. */
+/* The workers wait this long, so that a burst of changes shares one grace period. */
 #define FREE_DELAY		(HZ / 10)
 #define MAX_PENDING_BYTES	SZ_2M
 
@@ -33,7 +33,10 @@ static void release_all(struct llist_node *round)
 	}
 }
 
-/* @wait is poketrace_wait_for_readers(), or the quicker poketrace_make_all_cpus_schedule(). */
+/*
+ * @wait is the grace period to use: poketrace_wait_for_readers(), or the quicker
+ * poketrace_make_all_cpus_schedule().
+ */
 static void free_pending_data(void (*wait)(void))
 {
 	struct llist_node *round;
@@ -52,26 +55,34 @@ static void free_all_pending(void (*wait)(void))
 {
 	struct llist_node *round = llist_del_all(&pending_code);
 
-	/* Its grace period also covers the idle tasks, which Tasks RCU ignores. */
+	/* This wait is needed for the code too: it covers idle tasks, which Tasks RCU ignores. */
 	free_pending_data(wait);
 	/* A task that was preempted in the code would otherwise resume in freed memory. */
 	synchronize_rcu_tasks();
-	/* One that yielded in a callback, with nobody to yield to, may not have been counted. */
+	/*
+	 * A task that yields in a callback satisfies Tasks RCU, even if no other task runs. On
+	 * powerpc nothing has counted its entry then. Count it now, or free_if_still_idle() would
+	 * free the trampoline under it.
+	 */
 	poketrace_arch_sync_counts();
 	release_all(round);
 }
 
 /*
- * Waits until no task is in code that has become unreachable, unless it sleeps there.
- * It also frees all that is pending. Left to the workers, that would cost grace periods
- * of its own, and hold up the caller's next.
+ * Waits until no task is in code that has become unreachable, unless the task sleeps there.
+ *
+ * It also frees all that is pending. If that were left to the workers, they would start grace
+ * periods of their own, and the caller's next wait would queue behind those.
  */
 void poketrace_wait_and_free(void)
 {
 	free_all_pending(poketrace_make_all_cpus_schedule);
 }
 
-/* Whoever can defer frees in a loop calls this each time, and past the cap does the work. */
+/*
+ * Code that can defer frees in a loop calls this each time round. If too much data is waiting, the
+ * caller waits for the grace period and frees it, so that the loop cannot exhaust memory.
+ */
 void poketrace_throttle_frees(void)
 {
 	lockdep_assert_not_held(&ftrace_lock);
@@ -110,7 +121,7 @@ void poketrace_defer_code_free(struct poketrace_deferred_free *deferred,
 		queue_delayed_work(system_dfl_wq, &code_work, FREE_DELAY);
 }
 
-/* For the data that was queued before there were workers. */
+/* Starts the worker for any data that was queued before workqueues ran. */
 void __init poketrace_start_frees(void)
 {
 	if (!llist_empty(&pending_data))

@@ -4,17 +4,26 @@
 
 #include <linux/llist.h>
 
-/* Like struct rcu_head. @release runs under ftrace_lock, in no particular order. */
+/*
+ * This is embedded in an object as struct rcu_head is. @release runs under ftrace_lock, and objects
+ * are released in no particular order.
+ */
 struct poketrace_deferred_free {
 	struct llist_node node;
 	void (*release)(struct poketrace_deferred_free *deferred);
 };
 
-/* For @bytes of data that is read with preemption off, perhaps where RCU is not watching. */
+/*
+ * Frees data whose readers have preemption off, perhaps where RCU is not watching. @bytes counts
+ * towards the cap that poketrace_throttle_frees() enforces.
+ */
 void poketrace_defer_free(struct poketrace_deferred_free *deferred,
 			  void (*release)(struct poketrace_deferred_free *deferred), size_t bytes);
 
-/* For code, in which a task can also be preempted. Its owner bounds how much there is. */
+/*
+ * Frees code. A task can be preempted in code, so this also waits for Tasks RCU. There is no cap
+ * here: the caller has to limit how much code waits.
+ */
 void poketrace_defer_code_free(struct poketrace_deferred_free *deferred,
 			       void (*release)(struct poketrace_deferred_free *deferred));
 

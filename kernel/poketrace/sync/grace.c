@@ -15,21 +15,27 @@
 #include "grace.h"
 #include "lock.h"
 
-/* Odd while a site is traced. It grows at each start and at each end. */
+/* This grows by one whenever tracing starts or ends, so it is odd while any site is traced. */
 static unsigned long period;
-/* A period without tracing in which every CPU has scheduled, and so has left all traced calls. */
+/*
+ * The latest even value of period during which every CPU was made to schedule. While period still
+ * has this value, no CPU can be inside a traced call.
+ */
 static unsigned long quiet_period;
 
 void poketrace_tracing_starts_or_ends(void)
 {
 	lockdep_assert_held(&ftrace_lock);
-	/* Pairs with the acquire below, which must not count a period whose sites are patched. */
+	/*
+	 * Pairs with the acquire in poketrace_make_all_cpus_schedule(). If that saw an even period
+	 * before the last site was unpatched, it could call the period quiet too soon.
+	 */
 	smp_store_release(&period, period + 1);
 }
 
 /*
- * For a CPU that was on its way up or down when the caller's wait passed it by. Hotplug holds
- * this lock until that CPU has either scheduled or stopped.
+ * A wait for the online CPUs can miss one that is coming up or going down. Hotplug holds this lock
+ * until that CPU has either scheduled or stopped, so taking it waits for that CPU too.
  */
 static void wait_for_hotplug(void)
 {
@@ -42,15 +48,18 @@ static int do_nothing(void *unused)
 	return 0;
 }
 
-/* A rude grace period. A CPU's stopper thread outranks every other task, and needs no memory. */
+/*
+ * This is a rude grace period. It runs each CPU's stopper thread, because that outranks every other
+ * task and needs no memory.
+ */
 void poketrace_make_all_cpus_schedule(void)
 {
-	/* Pairs with the release above. */
+	/* Pairs with poketrace_tracing_starts_or_ends(): if this is even, no site is patched. */
 	unsigned long now = smp_load_acquire(&period);
 	int cpu;
 
 	for_each_online_cpu(cpu) {
-		/* A CPU on which this task has just run is in no earlier section. */
+		/* This task runs on its own CPU, so any earlier section there has ended. */
 		if (cpu != raw_smp_processor_id())
 			stop_one_cpu(cpu, do_nothing, NULL);
 	}
@@ -61,7 +70,10 @@ void poketrace_make_all_cpus_schedule(void)
 
 void poketrace_wait_for_readers(void)
 {
-	/* With ARCH_WANTS_NO_INSTR, no function that an idle CPU runs unwatched can be traced. */
+	/*
+	 * Without ARCH_WANTS_NO_INSTR, an idle CPU can run traced functions while RCU is not
+	 * watching. RCU is then enough only if no CPU can be inside a traced call.
+	 */
 	if (!IS_ENABLED(CONFIG_ARCH_WANTS_NO_INSTR) &&
 	    READ_ONCE(period) != READ_ONCE(quiet_period)) {
 		poketrace_make_all_cpus_schedule();

@@ -7,9 +7,9 @@
 #include <linux/mutex.h>
 
 /*
- * ftrace_lock, which fgraph.c shares, covers sites, filters, clients, chains and
- * trampolines. It nests inside the direct mutex, and outside the journal's lock and
- * text_mutex. Readers without it have preemption off; see deferred_free.h and peek.h.
+ * ftrace_lock, which fgraph.c shares, covers sites, filters, clients, chains and trampolines. It
+ * nests inside poketrace_direct_lock, and outside poketrace_journal_lock and text_mutex. Readers
+ * without it have preemption off; see deferred_free.h and peek.h.
  */
 #include "ftrace_internal.h"
 

@@ -40,7 +40,10 @@ static __always_inline void poketrace_peek_begin(void)
 	preempt_disable_notrace();
 	peeks = raw_cpu_ptr(&poketrace_peeks);
 	WRITE_ONCE(*peeks, READ_ONCE(*peeks) + 1);
-	/* Either poketrace_wait_for_peeks() sees this one, or this one sees the change. */
+	/*
+	 * Pairs with the first barrier in poketrace_wait_for_peeks(). Either the writer sees this
+	 * peek and waits, or this peek sees the site's new chain.
+	 */
 	smp_mb();
 }
 
@@ -51,7 +54,10 @@ static __always_inline void poketrace_peek_end(void)
 
 	if (!(next & POKETRACE_PEEK_DEPTH))
 		next += POKETRACE_PEEK_DEPTH + 1;
-	/* The waiter may free what the peek has read, and relies on what it has counted. */
+	/*
+	 * Pairs with the last barrier in poketrace_wait_for_peeks(). Once the writer sees this
+	 * store, it may free the chain that the peek read, and sum the entry that it counted.
+	 */
 	smp_store_release(peeks, next);
 	preempt_enable_notrace();
 }

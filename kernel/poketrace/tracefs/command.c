@@ -2,7 +2,7 @@
 /* The registry of function commands, such as traceoff and stacktrace. */
 #include "command.h"
 
-/* Held while a command runs, so outside event_mutex. */
+/* This is held while a command runs. Commands take event_mutex, so that nests inside it. */
 static DEFINE_MUTEX(commands_lock);
 static LIST_HEAD(commands);
 
@@ -37,7 +37,10 @@ int __init unregister_ftrace_command(struct ftrace_func_command *cmd)
 	return 0;
 }
 
-/* No command looks into the hash that it is given, which is private to the engine. */
+/*
+ * Runs the command that @word names, and sets *@known if there is one. The command gets NULL for
+ * its hash argument, which no command uses, since filters are private to the engine.
+ */
 int poketrace_run_command(struct trace_array *tr, const struct poketrace_word *word,
 			  bool is_filter, bool *known)
 {

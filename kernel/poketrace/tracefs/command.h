@@ -5,7 +5,7 @@
 #include "trace.h"
 #include "words.h"
 
-/* The editor handles this one itself. */
+/* The editor handles the "mod" command itself, so that is not in the registry. */
 #define POKETRACE_MOD_COMMAND	"mod"
 
 int poketrace_run_command(struct trace_array *tr, const struct poketrace_word *word,

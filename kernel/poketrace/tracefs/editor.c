@@ -11,7 +11,7 @@
 #include "command.h"
 #include "editor.h"
 
-/* The first few are the values of enum poketrace_miss. */
+/* The causes that error_log gives. They go on from the values of enum poketrace_miss. */
 enum cause {
 	CAUSE_UNKNOWN_COMMAND = POKETRACE_MISS_INDEX + 1,
 	CAUSE_CLONED,
@@ -89,7 +89,10 @@ static int apply_function(struct poketrace_editor *editor, const char *function)
 	return 0;
 }
 
-/* "name [module]" is one operation: take back what the bare name did. */
+/*
+ * "name [module]" is one operation, but the name was applied before its module was seen. So undo
+ * what the name did, and apply it again to that module only.
+ */
 static int narrow_last(struct poketrace_editor *editor, const char *module)
 {
 	int err = 0;
@@ -157,7 +160,10 @@ static int apply_word(struct poketrace_editor *editor)
 	return word.command ? apply_command(editor, &word) : apply_function(editor, word.function);
 }
 
-/* Takes one word at most, so that the error of a write belongs to the word it stopped at. */
+/*
+ * Takes the bytes up to the end of the first word, and leaves the caller to write the rest again.
+ * That way a failed write() always belongs to the word at which it stopped.
+ */
 ssize_t poketrace_editor_write(struct poketrace_editor *editor, const char __user *buf,
 			       size_t count)
 {
@@ -191,7 +197,9 @@ static int publish(void *data)
 	return err;
 }
 
-/* On close, whose errors reach nobody but error_log. */
+/*
+ * Applies the draft when the file is closed. close() cannot fail, so errors go only to error_log.
+ */
 void poketrace_editor_publish(struct poketrace_editor *editor)
 {
 	int err;

@@ -7,19 +7,20 @@
 
 /**
  * struct poketrace_editor - one open filter file
- * @lock: covers the rest; outside event_mutex and ftrace_lock
- * @name: of the file, for error_log
- * @tr: whose error_log that is, and whose function commands; may be NULL
- * @ops: whose filter is edited
- * @is_notrace: its notrace set instead
- * @is_graph: no commands, and removing what is absent is an error
+ * @lock: covers the other fields. event_mutex and ftrace_lock nest inside it.
+ * @name: the file's name, for error_log
+ * @tr: the instance whose error_log and function commands the file uses; may be NULL
+ * @ops: the ops whose filter is edited
+ * @is_notrace: the file edits the notrace set of @ops, and not its filter
+ * @is_graph: the file is set_graph_function or set_graph_notrace. Those take no commands, and
+ *	refuse to remove a function that they do not have.
  * @draft: what closing the file publishes
- * @scanner: the word so far
+ * @scanner: collects the bytes of the next word
  * @word: the word at hand, cut into its parts
- * @last: the function that came just before it, if any
- * @changed: what that one added or removed, for a "[module]" to take back
- * @empty_meant_none: the draft's @empty_means_none before that
- * @line: the one that a reader is at
+ * @last: the previous word, if that was a function, to which a "[module]" may yet apply
+ * @changed: the sites that @last added or removed, so that a "[module]" can undo that
+ * @empty_meant_none: the draft's @empty_means_none before @last, for the same purpose
+ * @line: the line that a read of the file has come to
  */
 struct poketrace_editor {
 	struct mutex lock;

@@ -4,7 +4,7 @@
 
 #include "trace.h"
 
-/* The inode's private data is the trace array, or NULL for the top level. */
+/* For the first two, the inode's private data is the trace array, or NULL for the top level. */
 extern const struct file_operations poketrace_filter_fops;
 extern const struct file_operations poketrace_notrace_fops;
 extern const struct file_operations poketrace_graph_filter_fops;
@@ -12,7 +12,7 @@ extern const struct file_operations poketrace_graph_notrace_fops;
 
 void poketrace_create_function_lists(struct dentry *parent);
 
-/* Each prints all of its file. */
+/* These print the whole of poketrace_ops and of poketrace_state. */
 int poketrace_show_ops(struct seq_file *m, void *v);
 int poketrace_show_state(struct seq_file *m, void *v);
 

@@ -9,7 +9,10 @@
 #include "files.h"
 #include "probe.h"
 
-/* A file reads as a banner, its sites, its waiting patterns and its function commands. */
+/*
+ * A read gives a banner at position 0, then one position for each site, one for all waiting
+ * patterns, and one for each function command.
+ */
 static unsigned int first_command_line(const struct poketrace_editor *editor)
 {
 	return editor->draft.sites.nr + 2;
@@ -30,7 +33,7 @@ static void *line_at(struct seq_file *m, loff_t pos)
 	return shows_commands(editor) && pos < poketrace_probe_lines(editor->tr) ? editor : NULL;
 }
 
-/* Holds all three locks until filter_stop(). */
+/* The three locks that this takes stay held until filter_stop(). */
 static void *filter_start(struct seq_file *m, loff_t *pos)
 	__acquires(&ftrace_lock)
 {
@@ -142,7 +145,10 @@ static int open_editor(struct trace_array *tr, struct ftrace_ops *ops, bool is_n
 	return err;
 }
 
-/* Without @tr this is the top level, or with @ops a client that has no trace array. */
+/*
+ * If @tr and @ops are both NULL, this opens the top level's file. If only @tr is, @ops belongs to a
+ * client that has no trace array, such as the stack tracer.
+ */
 int ftrace_regex_open(struct trace_array *tr, struct ftrace_ops *ops, int flag,
 		      struct inode *inode, struct file *file)
 {

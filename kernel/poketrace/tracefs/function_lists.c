@@ -20,7 +20,7 @@ struct list_kind {
 	/* If set, only sites with one of these bits are listed, with their callbacks. */
 	u32 state;
 	bool with_address;
-	/* In place of callbacks, the ids that poketrace_ops has. */
+	/* Print the id of each ops, as poketrace_ops has it, in place of the callbacks. */
 	bool with_ids;
 };
 
@@ -32,7 +32,7 @@ static const struct list_kind kinds[] = {
 	{ "poketrace_sites", POKETRACE_SITE_ROUTE, .with_ids = true },
 };
 
-/* Moves on to the first site that is listed. Positions count all sites. */
+/* Moves on to the first site that this file lists. *@pos counts the skipped sites too. */
 static void *skip_unlisted(struct listing *listing, loff_t *pos)
 {
 	for (;;) {
@@ -77,7 +77,7 @@ static void list_stop(struct seq_file *m, void *v)
 	mutex_unlock(&ftrace_lock);
 }
 
-/* The users of the graph tracer that want this site. */
+/* Prints the users of the graph tracer that select the site at @ip. */
 static void show_subops(struct seq_file *m, struct ftrace_ops *manager, unsigned long ip)
 {
 #ifdef CONFIG_FUNCTION_GRAPH_TRACER
@@ -116,7 +116,10 @@ static void show_callbacks(struct seq_file *m, const struct poketrace_chain *cha
 			   (void *)ftrace_jmp_get(target));
 }
 
-/* Stock's field, which has one callback: here, the first. A direct ops has one too. */
+/*
+ * Prints stock's "tramp:" field. That has room for one callback, so it names the first. A site that
+ * calls a direct target itself shows that target's address.
+ */
 static void show_trampoline(struct seq_file *m, const struct listing *listing,
 			    const struct poketrace_client *first)
 {
@@ -140,7 +143,10 @@ static void show_trampoline(struct seq_file *m, const struct listing *listing,
 	seq_printf(m, "\ttramp: 0x%lx (%pS)", addr, first->callee.ops->saved_func);
 }
 
-/* The columns are stock's. There, a direct ops saves all registers, and x86 lacks the O. */
+/*
+ * Prints stock's columns. Stock saves all registers for a direct ops, so that gets an R here too.
+ * The column of stock's O flag, which x86 never sets, stays blank.
+ */
 static void show_attachments(struct seq_file *m, const struct listing *listing)
 {
 	const struct poketrace_chain *chain = poketrace_site_chain(listing->site);
@@ -213,7 +219,10 @@ static int list_open(struct inode *inode, struct file *file)
 {
 	const struct list_kind *kind = inode->i_private;
 	struct listing *listing;
-	/* Stock's lists of what is attached stay visible under lockdown: they expose rootkits. */
+	/*
+	 * As on stock, enabled_functions and touched_functions can be read under lockdown, because
+	 * they help to find rootkits.
+	 */
 	int err = kind->state && !kind->with_ids ? 0 : security_locked_down(LOCKDOWN_TRACEFS);
 
 	if (err)

@@ -19,7 +19,7 @@ void ftrace_create_filter_files(struct trace_array *tr, struct dentry *parent)
 			  &poketrace_notrace_fops);
 }
 
-/* The caller frees @ops next. */
+/* The caller frees @ops next, so it must be unregistered and hold no filter. */
 void ftrace_destroy_filter_files(struct ftrace_ops *ops)
 {
 	unregister_ftrace_function(ops);

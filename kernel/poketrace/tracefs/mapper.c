@@ -38,7 +38,10 @@ static struct poketrace_probe_table *allocate_table(unsigned int nr)
 	return table;
 }
 
-/* Also frees those of its sites that @kept does not have. Nobody may be reading it. */
+/*
+ * Frees @table, and those of its sites that @kept does not share. No callback may still be reading
+ * either.
+ */
 void poketrace_table_free(struct poketrace_probe_table *table,
 			  const struct poketrace_probe_table *kept)
 {
@@ -54,7 +57,7 @@ static void release_table(struct poketrace_deferred_free *deferred)
 	kvfree(container_of(deferred, struct poketrace_probe_table, deferred_free));
 }
 
-/* For one whose sites live on in its successor. */
+/* Frees a replaced table after a grace period. Its sites stay, since the new table shares them. */
 void poketrace_table_free_later(struct poketrace_probe_table *table)
 {
 	if (table)
@@ -62,7 +65,10 @@ void poketrace_table_free_later(struct poketrace_probe_table *table)
 				     struct_size(table, sites, table->nr));
 }
 
-/* A new table that shares the sites of @table, or NULL. */
+/*
+ * Returns a new table with the sites of @table, which it shares, and those of @added. Returns NULL
+ * if there is no memory.
+ */
 struct poketrace_probe_table *poketrace_table_with(const struct poketrace_probe_table *table,
 						   const struct poketrace_ips *added)
 {
@@ -91,7 +97,7 @@ struct poketrace_probe_table *poketrace_table_with(const struct poketrace_probe_
 	return larger;
 }
 
-/* Likewise. @table has all of @removed. */
+/* Returns a new table without @removed, all of which @table must have, or NULL without memory. */
 struct poketrace_probe_table *poketrace_table_without(const struct poketrace_probe_table *table,
 						      const struct poketrace_ips *removed)
 {
@@ -136,5 +142,8 @@ void *ftrace_func_mapper_remove_ip(struct ftrace_func_mapper *mapper, unsigned l
 	return slot ? xchg(slot, NULL) : NULL;
 }
 
-/* The probe has had the command free each site by now, and frees the table itself. */
+/*
+ * There is nothing to do. destroy_probe() has already had the command free its data for each site,
+ * and frees the table itself.
+ */
 void free_ftrace_func_mapper(struct ftrace_func_mapper *mapper, ftrace_mapper_func free_func) { }

@@ -5,28 +5,40 @@
 #include "../filter/draft.h"
 #include "../sync/deferred_free.h"
 
-/* One function that has a command. It stays when its module goes, until it is removed. */
+/*
+ * One function that has a command. If the function's module is unloaded, this stays until the user
+ * removes the command.
+ */
 struct poketrace_probe_site {
 	unsigned long ip;
-	/* The command's own, through the ftrace_func_mapper_*() calls. */
+	/* The command's data for this function, which it keeps through ftrace_func_mapper_*(). */
 	void *data;
-	/* From the end of the command's ->init() until shortly before its ->free(). */
+	/* The command may run: its ->init() has returned, and its ->free() is not yet due. */
 	bool armed;
 };
 
-/* Sorted by address, and never changed. Callbacks read it with preemption off. */
+/*
+ * The functions of one probe, sorted by address. A table is replaced and never changed, because
+ * callbacks read it with only preemption off.
+ */
 struct poketrace_probe_table {
 	struct poketrace_deferred_free deferred_free;
 	unsigned int nr;
 	struct poketrace_probe_site *sites[] __counted_by(nr);
 };
 
-/* What a command takes for a map of its own is the table of its probe. */
+/*
+ * A command allocates a mapper to keep its data for each function. Here the mapper is not a
+ * separate map, but the table that the command's probe has anyway.
+ */
 struct ftrace_func_mapper {
 	struct poketrace_probe_table __rcu *table;
 };
 
-/* The one that allocate_ftrace_func_mapper() hands out. Set around a command's ->init(). */
+/*
+ * The mapper that allocate_ftrace_func_mapper() returns. arm() sets it around the calls of a
+ * command's ->init(), under poketrace_probe_lock.
+ */
 extern struct ftrace_func_mapper *poketrace_offered_mapper;
 
 static inline struct poketrace_probe_table *poketrace_table_of(struct ftrace_func_mapper *mapper)

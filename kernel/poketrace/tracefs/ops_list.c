@@ -35,7 +35,7 @@ static void show_flags(struct seq_file *m, unsigned long flags)
 		seq_putc(m, '-');
 }
 
-/* Not %ps, which gives the address away if it finds no name. */
+/* This avoids %ps, which would reveal the callback's address if it found no name. */
 static void show_head(struct seq_file *m, u64 id, const struct ftrace_ops *ops,
 		      unsigned long callback)
 {
@@ -48,7 +48,10 @@ static void show_head(struct seq_file *m, u64 id, const struct ftrace_ops *ops,
 	show_flags(m, ops->flags);
 }
 
-/* For a direct ops, that is its target. Zero if it has one for each site. */
+/*
+ * Returns the address to show as the callback. For a direct ops that is its target, or zero if it
+ * has a target for each site.
+ */
 static unsigned long callback_of(const struct poketrace_client *client)
 {
 	if (!(client->flags & FTRACE_OPS_FL_DIRECT))
@@ -98,7 +101,10 @@ static void show_subop(struct seq_file *m, const struct poketrace_subop *subop)
 	seq_printf(m, " manager=%llu\n", subop->manager->rank.serial);
 }
 
-/* In one pass for all, since there can be as many ops as sites. */
+/*
+ * Counts the sites of all clients in one pass. There can be as many clients as sites, so a pass for
+ * each would be quadratic.
+ */
 static void count_client_sites(void)
 {
 	struct poketrace_client *client;
@@ -126,7 +132,7 @@ static void show_all(struct seq_file *m)
 	guard(mutex)(&ftrace_lock);
 	count_client_sites();
 	list_for_each_entry_reverse(client, &poketrace_clients, link) {
-		/* seq_read() starts again with a larger buffer. */
+		/* Stop early, since seq_read() will start again with a larger buffer. */
 		if (seq_has_overflowed(m))
 			return;
 		show_client(m, client);

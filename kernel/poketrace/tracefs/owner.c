@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Whose an ops is: an instance's, a perf event's, a live patch's or a module's. */
+/* Finds out who owns an ops: an instance, a perf event, a live patch or a module. */
 #include <linux/module.h>
 #include <linux/seq_file.h>
 #include <linux/string_helpers.h>
@@ -17,7 +17,10 @@ void poketrace_show_field(struct seq_file *m, const char *key, const char *value
 #include "livepatch/core.h"
 #include "livepatch/patch.h"
 
-/* The callback of every live patch, which has no public name. Under klp_mutex. */
+/*
+ * klp_ftrace_handler(), the callback of every live patch. It is static, so it is taken from any
+ * patch that is applied. Under klp_mutex.
+ */
 static ftrace_func_t patch_handler;
 
 static ftrace_func_t find_patch_handler(void)
@@ -50,7 +53,10 @@ void poketrace_unlock_owners(void)
 	mutex_unlock(&klp_mutex);
 }
 
-/* Patches of one function share an ops. The one on top is in force. */
+/*
+ * Returns the name of the live patch that @ops serves, or NULL. All patches of one function share
+ * an ops, and the one on top of its stack is in force.
+ */
 static const char *patch_of(struct ftrace_ops *ops)
 {
 	struct klp_func *top;
@@ -72,7 +78,11 @@ static const char *patch_of(struct ftrace_ops *ops)
 }
 #endif
 
-/* An instance unregisters its ops before it goes. The PID filter relies on ->private too. */
+/*
+ * Returns the instance of @ops, or NULL. An ops with the PID flag has its instance in ->private,
+ * where Linux's PID filter also expects it. The instance cannot go away while we hold ftrace_lock,
+ * because it has to unregister its ops first.
+ */
 static struct trace_array *instance_of(struct ftrace_ops *ops)
 {
 	return ops->flags & FTRACE_OPS_FL_PID ? ops->private : poketrace_probe_instance(ops);
@@ -82,7 +92,7 @@ static void show_module(struct seq_file *m, struct ftrace_ops *ops, unsigned lon
 {
 	struct module *mod;
 
-	/* Kernels differ in which of these they want for the lookup. */
+	/* __module_address() needs RCU in newer kernels, and preemption off in older ones. */
 	guard(rcu)();
 	guard(preempt)();
 	mod = __module_address(callback) ?: __module_address((unsigned long)ops);

@@ -26,7 +26,10 @@ static struct poketrace_probe_table *table_of(struct probe *probe)
 	return poketrace_table_of(&probe->mapper);
 }
 
-/* The stacktrace command skips a fixed number of frames: without ORC, one more. */
+/*
+ * The stacktrace command skips a fixed number of frames, and one more without ORC. So
+ * call_command() must have a frame of its own exactly then.
+ */
 #ifdef CONFIG_UNWINDER_ORC
 #define command_frame __always_inline
 #else
@@ -38,13 +41,18 @@ static command_frame void call_command(struct probe *probe, unsigned long ip,
 {
 	struct poketrace_probe_site *site = poketrace_table_find(table_of(probe), ip);
 
-	/* Pairs with arm(): the command finds the data that its ->init() stored. */
+	/*
+	 * Pairs with the release in arm(), or the command could miss the data its ->init() stored.
+	 */
 	if (site && smp_load_acquire(&site->armed))
 		probe->kind->func(ip, parent_ip, probe->tr, probe->kind, probe->data);
 	prevent_tail_call_optimization();
 }
 
-/* A command expects preemption to be off by one level, and disarm() relies on that. */
+/*
+ * The recursion guard also turns preemption off. A command expects exactly one level of that, and
+ * disarm() relies on it to wait for the commands that are running.
+ */
 static void call_probe(unsigned long ip, unsigned long parent_ip,
 		       struct ftrace_ops *ops, struct ftrace_regs *fregs)
 {
@@ -79,7 +87,10 @@ static void free_data(struct probe *probe, unsigned long ip)
 		probe->kind->free(probe->kind, probe->tr, ip, probe->data);
 }
 
-/* Needs no memory. Address zero frees the probe's own data. */
+/*
+ * This needs no memory. A command's ->free() takes address zero to mean the data of the probe as a
+ * whole.
+ */
 static void destroy_probe(struct probe *probe)
 {
 	struct poketrace_probe_table *table = table_of(probe);
@@ -97,7 +108,10 @@ static void destroy_probe(struct probe *probe)
 	kfree(probe);
 }
 
-/* Has the command free what it keeps for any of @ips, and leaves only those in @ips. */
+/*
+ * Stops the command on each of @ips where it is armed, and has it free its data for those. Only
+ * those sites are left in @ips.
+ */
 static void disarm(struct probe *probe, struct poketrace_ips *ips)
 {
 	unsigned int nr = 0;
@@ -111,14 +125,20 @@ static void disarm(struct probe *probe, struct poketrace_ips *ips)
 		WRITE_ONCE(site->armed, false);
 	}
 	ips->nr = nr;
-	/* call_probe() may have seen one armed, also where RCU does not watch. */
+	/*
+	 * call_probe() may have seen a site armed, and still be in the command, even where RCU is
+	 * not watching. Without this wait, the data would be freed under it.
+	 */
 	if (nr)
 		poketrace_make_all_cpus_schedule();
 	for (unsigned int i = 0; i < nr; i++)
 		free_data(probe, ips->ips[i]);
 }
 
-/* An ->init() that fails leaves its site, and those after it, without the command. */
+/*
+ * Calls the command's ->init() for each of @ips, and lets it run there. If one fails, that site and
+ * those after it go without the command. Returns how many were armed or, if none, the error.
+ */
 static int arm(struct probe *probe, const struct poketrace_ips *ips, void *init_data)
 {
 	unsigned int done;
@@ -133,14 +153,14 @@ static int arm(struct probe *probe, const struct poketrace_ips *ips, void *init_
 						&probe->data);
 		if (err < 0)
 			break;
-		/* Pairs with call_command(), which must not run before ->init() has stored. */
+		/* Pairs with call_command(), which must see the data that ->init() stored. */
 		smp_store_release(&poketrace_table_find(table_of(probe), ip)->armed, true);
 	}
 	poketrace_offered_mapper = NULL;
 	return (int)done ?: err;
 }
 
-/* Attaches the ops to @sites, or detaches it. */
+/* Attaches the probe's ops to @sites or, with @remove, detaches it from them. */
 static int move_ops(struct probe *probe, const struct poketrace_ips *sites, bool remove)
 {
 	struct poketrace_ips change = {};
@@ -163,7 +183,10 @@ static int move_ops(struct probe *probe, const struct poketrace_ips *sites, bool
 	return err;
 }
 
-/* The sites of @glob that have the command, or else those that do not call it. */
+/*
+ * Fills @picked with the sites of @glob that are in the probe's table or, if @present is false,
+ * those that its ops is not attached to. Returns -EINVAL if there are none.
+ */
 static int pick_sites(struct probe *probe, const char *glob, bool present,
 		      struct poketrace_ips *picked)
 {
@@ -204,8 +227,9 @@ static int attach_sites(struct probe *probe, const char *glob, struct poketrace_
 }
 
 /*
- * An owner frees @init_data when registration fails, and also when the last site
- * that has it is freed. So all that can fail comes before the first ->init().
+ * A command frees @init_data if registration fails, and also when the last site that has it is
+ * freed. To fail after an ->init() would so free it twice, which is why all that can fail comes
+ * before the first ->init().
  */
 static int add_sites(struct probe *probe, const char *glob, void *init_data)
 {
@@ -213,7 +237,7 @@ static int add_sites(struct probe *probe, const char *glob, void *init_data)
 	int result = attach_sites(probe, glob, &added, &stale);
 
 	if (!result) {
-		/* A module that has gone may have left the command at the same address. */
+		/* An unloaded module may have left the command armed at one of these addresses. */
 		disarm(probe, &stale);
 		result = arm(probe, &added, init_data);
 	}
@@ -291,7 +315,10 @@ static int remove_sites(struct probe *probe, const char *glob)
 	} else if (!IS_ERR(table)) {
 		disarm(probe, &removed);
 		rcu_assign_pointer(probe->mapper.table, table);
-		/* A search for another site, in call_probe(), reads the removed ones too. */
+		/*
+		 * call_probe() may still be searching the old table. Even a search for another site
+		 * reads the removed ones, so wait before they are freed.
+		 */
 		poketrace_make_all_cpus_schedule();
 		poketrace_table_free(old, table);
 	}
@@ -333,7 +360,10 @@ unsigned long poketrace_probe_lines(struct trace_array *tr)
 	return lines;
 }
 
-/* A site that went with its module shows as an address: it may still hold an event. */
+/*
+ * A site whose module was unloaded is still shown, as an address, because its command may still
+ * hold a reference on an event.
+ */
 void poketrace_show_probe(struct seq_file *m, struct trace_array *tr, unsigned long line)
 {
 	struct probe *probe;

@@ -4,14 +4,17 @@
 
 #include "trace.h"
 
-/* Covers all function probes. Inside event_mutex, outside ftrace_lock. */
+/* This covers all function probes. It nests inside event_mutex, and outside ftrace_lock. */
 extern struct mutex poketrace_probe_lock;
 
-/* One line for each site of each probe. Both need the lock above and ftrace_lock. */
+/*
+ * set_ftrace_filter has a line for each site of each probe. These count and print those lines, and
+ * need poketrace_probe_lock and ftrace_lock.
+ */
 unsigned long poketrace_probe_lines(struct trace_array *tr);
 void poketrace_show_probe(struct seq_file *m, struct trace_array *tr, unsigned long line);
 
-/* NULL unless @ops, which is registered, is a probe's. */
+/* Returns the instance of the probe that has the registered @ops, or NULL if it is no probe's. */
 struct trace_array *poketrace_probe_instance(struct ftrace_ops *ops);
 
 #endif /* _POKETRACE_TRACEFS_PROBE_H */

@@ -55,7 +55,7 @@ static void show_set_aside(struct seq_file *m, struct poketrace_text *text,
 
 	seq_puts(m, "set_aside: ");
 	poketrace_print_site(m, text, site);
-	/* A call's displacement gives an address away. */
+	/* The bytes of a call include its displacement, which would reveal a kernel address. */
 	if (may_see_addresses) {
 		expected = poketrace_site_encoded(text, site, poketrace_site_target(text, site));
 		seq_printf(m, " expected=%*phN found=%*phN", MCOUNT_INSN_SIZE, expected.insn,
@@ -75,7 +75,7 @@ int poketrace_show_state(struct seq_file *m, void *v)
 	guard(mutex)(&ftrace_lock);
 	show_totals(m);
 	xa_for_each(&poketrace_trampolines, index, trampoline) {
-		/* seq_read() starts again with a larger buffer. */
+		/* Stop early, since seq_read() will start again with a larger buffer. */
 		if (seq_has_overflowed(m))
 			return 0;
 		show_trampoline(m, trampoline, may_see_addresses);

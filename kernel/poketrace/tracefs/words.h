@@ -5,7 +5,7 @@
 #include <linux/kallsyms.h>
 #include <linux/types.h>
 
-/* As on stock: a symbol, its module and a little more. */
+/* The longest word is the same as on stock: a symbol, its module and a little more. */
 #define POKETRACE_MAX_WORD	(KSYM_SYMBOL_LEN + 3)
 
 enum poketrace_scan {
@@ -14,7 +14,7 @@ enum poketrace_scan {
 	POKETRACE_SCAN_TOO_LONG,
 };
 
-/* Splits a stream of bytes into words, wherever writes cut it. Zeroed, it is at the start. */
+/* Splits a stream of bytes into words, even if a word spans several writes. It starts zeroed. */
 struct poketrace_scanner {
 	char word[POKETRACE_MAX_WORD + 1];
 	unsigned int len;
@@ -22,7 +22,7 @@ struct poketrace_scanner {
 	bool follows;
 	bool line_has_word;
 	bool in_comment;
-	/* Bytes seen, as far as a byte order mark reaches. */
+	/* How many bytes were seen, counted only as far as is needed to spot a byte order mark. */
 	unsigned int seen;
 };
 
@@ -34,10 +34,13 @@ struct poketrace_word {
 	char *module;
 };
 
-/* After anything but _MORE, ->word holds a string until the next call. End with a newline. */
+/*
+ * Takes the next byte. After any result but POKETRACE_SCAN_MORE, ->word is a string until the next
+ * call. At the end of the input, pass a newline to get the last word.
+ */
 enum poketrace_scan poketrace_scan(struct poketrace_scanner *scanner, char byte);
 
-/* Cuts @text up in place. */
+/* Splits @text in place, so the result points into it. */
 struct poketrace_word poketrace_parse_word(char *text, bool follows_function);
 
 #endif /* _POKETRACE_TRACEFS_WORDS_H */

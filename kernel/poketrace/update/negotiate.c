@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A direct trampoline that calls the traced function itself must be told when an
- * IPMODIFY ops redirects that function, or it bypasses the redirection. Its owner
- * answers by replacing the trampoline, which takes ftrace_lock. So a change that
- * meets such a peer fails its check, the peer is asked without that lock, and the
- * change is tried again.
+ * A direct trampoline that calls the traced function itself must be told when an IPMODIFY ops
+ * redirects that function, or it bypasses the redirection. Its owner answers by replacing the
+ * trampoline, which takes ftrace_lock. Such a direct ops is called the peer of the IPMODIFY ops. A
+ * change that meets a peer fails its check, the peer is asked without that lock, and the change is
+ * tried again.
  */
 #include "../plan/target.h"
 #include "negotiate.h"
@@ -17,11 +17,11 @@ struct peer {
 	unsigned long ip;
 };
 
-/* Under ftrace_lock: the peer that stopped the last check. */
+/* The peer that made the last check fail, because it has to be asked. Under ftrace_lock. */
 static struct peer unasked_peer;
-/* Likewise: some site may have POKETRACE_SITE_AGREED. */
+/* Whether any site may have POKETRACE_SITE_AGREED. It is written under ftrace_lock. */
 static bool any_agreed;
-/* Under poketrace_direct_lock: the ops that is being asked to share. */
+/* The direct ops that is being asked to share a site. Under poketrace_direct_lock. */
 static struct ftrace_ops *asked;
 
 static struct poketrace_client *member_of(const struct poketrace_site *site, unsigned long flag)
@@ -39,15 +39,19 @@ static void note_agreement(struct poketrace_site *site, bool agreed)
 }
 
 /*
- * For a target that is new to the site, and so has agreed to nothing. Its owner is the
- * caller, so it is asked on the spot. -EAGAIN asks for a new trampoline.
+ * Handles a direct target that is new to @site, and so has not agreed to share it. @is_shared says
+ * that the site has an IPMODIFY ops. The target's owner is the one making this change, so its
+ * ->ops_func() is called at once, and returns -EAGAIN if it needs another trampoline.
  */
 static int introduce(struct ftrace_ops *ops, struct poketrace_site *site, unsigned long ip,
 		     bool is_shared)
 {
 	int err = 0;
 
-	/* Its answer is a target that can share. If other sites forgot, asking would not end. */
+	/*
+	 * @ops is answering ask() with a target that can share. Leave its other sites marked as
+	 * agreed. If each answer cleared their marks, they would be asked in turn for ever.
+	 */
 	if (!is_shared && ops == READ_ONCE(asked))
 		return 0;
 	if (is_shared && !ops->ops_func)
@@ -59,7 +63,10 @@ static int introduce(struct ftrace_ops *ops, struct poketrace_site *site, unsign
 	return err;
 }
 
-/* For a site that is to get the chain @to. */
+/*
+ * Checks that @site can get the chain @to. Returns -EBUSY, and sets unasked_peer, if an IPMODIFY
+ * ops would join a direct ops that has not agreed to that yet.
+ */
 int poketrace_check_sharing(struct poketrace_text *text, struct poketrace_site *site,
 			    const struct poketrace_chain *to)
 {
@@ -78,7 +85,7 @@ int poketrace_check_sharing(struct poketrace_text *text, struct poketrace_site *
 	return -EBUSY;
 }
 
-/* For a site whose direct ops is to get another target there. */
+/* Checks that the direct ops of @site can get another target there, beside any IPMODIFY ops. */
 int poketrace_negotiate_target(struct poketrace_text *text, struct poketrace_site *site)
 {
 	struct poketrace_client *direct = member_of(site, FTRACE_OPS_FL_DIRECT);
@@ -144,7 +151,10 @@ int poketrace_negotiated(poketrace_change_t change, void *data)
 	return err;
 }
 
-/* The sites in a filter have one target between them, which must go on sharing for any. */
+/*
+ * Is an IPMODIFY ops on any site in the filter of the direct @ops? Those sites have one target
+ * between them, which has to go on sharing for as long as any of them needs it to.
+ */
 static bool shares_a_site(const struct ftrace_ops *ops)
 {
 	struct poketrace_text *text;
@@ -158,8 +168,9 @@ static bool shares_a_site(const struct ftrace_ops *ops)
 }
 
 /*
- * Finds a peer that has agreed to share a site, and no longer has to. From here on, a
- * change that comes to that site has to ask it again.
+ * Finds a peer that has agreed to share a site which no longer has an IPMODIFY ops, and returns
+ * false if there is none. It clears the site's agreement, so the next IPMODIFY ops that comes there
+ * has to ask again.
  */
 static bool take_lone_peer(struct peer *peer)
 {
@@ -191,7 +202,10 @@ static bool take_lone_peer(struct peer *peer)
 	return false;
 }
 
-/* Tells each peer that no longer shares its site. One that fails to adapt is only slower. */
+/*
+ * Tells each direct ops that no longer shares its site with an IPMODIFY ops. Errors are ignored,
+ * because a trampoline that can share is still correct, only slower.
+ */
 void poketrace_release_peers(void)
 {
 	struct peer peer;

@@ -5,11 +5,14 @@
 #include "../filter/filter.h"
 #include "../plan/chain.h"
 
-/* Runs under ftrace_lock, changes nothing if it fails, and can then be run again. */
+/*
+ * A change that poketrace_negotiated() makes. It runs under ftrace_lock, and must change nothing if
+ * it fails, because it may then be run again.
+ */
 typedef int (*poketrace_change_t)(void *data);
 
 #ifdef CONFIG_DYNAMIC_FTRACE_WITH_DIRECT_CALLS
-/* Keeps direct ops registered, and unchanged, while ftrace_lock is dropped. */
+/* This keeps each direct ops registered and unchanged while ftrace_lock is dropped to ask one. */
 extern struct mutex poketrace_direct_lock;
 
 int poketrace_negotiated(poketrace_change_t change, void *data);

@@ -7,7 +7,7 @@
 bool poketrace_switched_on = true;
 struct poketrace_aside poketrace_aside;
 
-/* As many as x86 patches in one round of IPIs. */
+/* The pokes that wait for a flush. x86 patches this many in one round of IPIs. */
 static struct poketrace_poke batch[256];
 static unsigned int batched;
 
@@ -24,7 +24,10 @@ static __always_inline void queue_poke(struct poketrace_text *text, struct poket
 {
 	unsigned long ip = poketrace_site_ip(text, site);
 
-	/* x86 would end its own round here, and from then on take two for each batch. */
+	/*
+	 * x86 ends its own batch at an address that is out of order. End ours too, or the two would
+	 * be out of step, and each of ours would take two rounds of IPIs.
+	 */
 	if (batched && ip < batch[batched - 1].ip)
 		poketrace_route_flush();
 	batch[batched].ip = ip;
@@ -52,7 +55,7 @@ unsigned long poketrace_site_target(struct poketrace_text *text, struct poketrac
 	}
 }
 
-/* The bits of a site's state that giving it @chain by @route sets. */
+/* Returns the bits to set in the state of a site that gets @chain by @route. */
 static u32 state_for(const struct poketrace_chain *chain, enum poketrace_route route)
 {
 	u32 state = FIELD_PREP(POKETRACE_SITE_CHAIN, chain ? chain->id : 0) |
@@ -68,11 +71,14 @@ static u32 state_for(const struct poketrace_chain *chain, enum poketrace_route r
 static void set_state(struct poketrace_site *site, u32 state)
 {
 	state |= site->state & ~(POKETRACE_SITE_CHAIN | POKETRACE_SITE_ROUTE);
-	/* Pairs with poketrace_site_chain(), or the dispatcher could read a half-made chain. */
+	/*
+	 * Pairs with the acquire in poketrace_site_chain(). Without it, the dispatcher could see
+	 * the new chain's id before the chain's members.
+	 */
 	smp_store_release(&site->state, state);
 }
 
-/* @nr sites have come to @chain by @route, or if it is negative have left. */
+/* Counts @nr sites that have come to @chain by @route or, if @nr is negative, have left it. */
 static void count_sites(struct poketrace_chain *chain, enum poketrace_route route, int nr)
 {
 	if (!chain || !nr)
@@ -84,7 +90,7 @@ static void count_sites(struct poketrace_chain *chain, enum poketrace_route rout
 	}
 	if (nr < 0)
 		poketrace_chain_queue_sweep(chain);
-	/* So that poketrace_route_finish() notes the target. */
+	/* Queue the chain, so that poketrace_route_finish() updates its ->route.direct. */
 	if (route == POKETRACE_ROUTE_DIRECT)
 		poketrace_chain_queue_sweep(chain);
 }
@@ -115,7 +121,10 @@ static __always_inline bool holds(struct poketrace_text *text, struct poketrace_
 	return poketrace_arch_holds(&expected);
 }
 
-/* A site that is set aside keeps its chain and route: the other patcher may still use them. */
+/*
+ * A site that is set aside keeps its chain and its route, because the other patcher may still run
+ * the old call, or put it back.
+ */
 static void mark_aside(struct poketrace_site *site, bool aside)
 {
 	struct poketrace_chain *chain = poketrace_site_chain(site);
@@ -138,7 +147,10 @@ static void set_aside(struct poketrace_text *text, struct poketrace_site *site)
 	detour = poketrace_site_encoded(text, site, poketrace_arch_dispatcher(ip, text->mod));
 	pr_err("poketrace: site at %pS set aside: expected %*ph, found %*ph\n", (void *)ip,
 	       MCOUNT_INSN_SIZE, expected.insn, MCOUNT_INSN_SIZE, (void *)ip);
-	/* A direct target cannot be closed as a callback can. The dispatcher passes it by. */
+	/*
+	 * Detach cannot disable a site's own call of a direct target. So if a breakpoint covers the
+	 * site, redirect the call under it to the dispatcher, which skips closed clients.
+	 */
 	if (poketrace_site_route(site) == POKETRACE_ROUTE_DIRECT &&
 	    poketrace_arch_patch_covered(&expected, &detour))
 		assign(site, poketrace_site_chain(site), POKETRACE_ROUTE_DISPATCHER);
@@ -147,7 +159,7 @@ static void set_aside(struct poketrace_text *text, struct poketrace_site *site)
 	mark_aside(site, true);
 }
 
-/* False if the site is, or now gets, set aside. */
+/* Returns true if the site holds the expected bytes. If not, it is set aside, or already was. */
 bool poketrace_site_check(struct poketrace_text *text, struct poketrace_site *site)
 {
 	if (poketrace_site_is_aside(site))
@@ -158,7 +170,10 @@ bool poketrace_site_check(struct poketrace_text *text, struct poketrace_site *si
 	return false;
 }
 
-/* If the other patcher has restored the site, or left a NOP. Its chain may be out of date. */
+/*
+ * Ends the setting aside of @site if the other patcher has restored it, or has left a NOP. The
+ * site's chain may be out of date by then, so poketrace_recheck_set_aside() repairs it.
+ */
 static void take_back(struct poketrace_text *text, struct poketrace_site *site)
 {
 	unsigned long ip = poketrace_site_ip(text, site);
@@ -195,7 +210,10 @@ bool poketrace_take_back_sites(void)
 	return poketrace_aside.nr != before;
 }
 
-/* For @nr sites that are alike. */
+/*
+ * Gives @chain and @route to the @nr sites from @first on, and queues their calls of @target. The
+ * sites must be alike; see poketrace_count_alike(). One with unexpected bytes is set aside instead.
+ */
 static void move(struct poketrace_text *text, struct poketrace_site *first, unsigned int nr,
 		 struct poketrace_chain *chain, enum poketrace_route route, unsigned long target)
 {
@@ -229,7 +247,7 @@ static void dispatch(struct poketrace_text *text, struct poketrace_site *site,
 		     poketrace_arch_dispatcher(poketrace_site_ip(text, site), text->mod));
 }
 
-/* Needs no memory, and leaves the site on its chain. */
+/* Has the site call the dispatcher, with the chain that it has. This needs no memory. */
 void poketrace_route_to_dispatcher(struct poketrace_text *text, struct poketrace_site *site)
 {
 	dispatch(text, site, poketrace_site_chain(site));
@@ -241,7 +259,11 @@ static bool is_direct_alone(const struct poketrace_chain *chain)
 	       chain->flags & FTRACE_OPS_FL_DIRECT;
 }
 
-/* Builds nothing that the site could not reach, and tries once in a transaction. */
+/*
+ * Stores in *@entry the address that a site calls to get to the trampoline of @chain. It builds the
+ * trampoline if there is none, unless the site could not reach it, or an attempt has failed earlier
+ * in this transaction.
+ */
 static int find_entry(struct poketrace_chain *chain, unsigned long ip, struct module *mod,
 		      unsigned long *entry)
 {
@@ -265,8 +287,9 @@ static int find_entry(struct poketrace_chain *chain, unsigned long ip, struct mo
 }
 
 /*
- * Gives the site @chain by the fastest route there is; the patch is made by the next
- * flush. -ENOMEM, or -ENOSPC for a limit, says what forced it onto the dispatcher.
+ * Gives the site @chain by the fastest route that is available. The next poketrace_route_flush()
+ * patches it. The site always gets the chain: an error only says what forced it onto the
+ * dispatcher, -ENOMEM for lack of memory or -ENOSPC for a limit.
  */
 int poketrace_route(struct poketrace_text *text, struct poketrace_site *site,
 		    struct poketrace_chain *chain)
@@ -295,7 +318,10 @@ int poketrace_route(struct poketrace_text *text, struct poketrace_site *site,
 	return err;
 }
 
-/* Likewise for @nr sites that are alike, if one target does for all. If not, none has moved. */
+/*
+ * Like poketrace_route(), for @nr sites that are alike. Returns false, and moves none of them,
+ * unless all can become NOPs or call one trampoline.
+ */
 bool poketrace_route_alike(struct poketrace_text *text, struct poketrace_site *first,
 			   unsigned int nr, struct poketrace_chain *chain)
 {
@@ -314,7 +340,7 @@ bool poketrace_route_alike(struct poketrace_text *text, struct poketrace_site *f
 	return true;
 }
 
-/* For text that is going away, and that it is too late to patch. */
+/* Takes the site off its chain without patching it, because its text is going away. */
 void poketrace_site_abandon(struct poketrace_site *site)
 {
 	if (poketrace_site_is_aside(site))
@@ -322,14 +348,20 @@ void poketrace_site_abandon(struct poketrace_site *site)
 	assign(site, NULL, POKETRACE_ROUTE_NONE);
 }
 
-/* After the last flush of a change: retires the trampolines, and frees the chains, left over. */
+/*
+ * Call this after the last flush of a change. It retires the trampolines, and frees the chains,
+ * that no site uses any more.
+ */
 void poketrace_route_finish(void)
 {
 	struct poketrace_chain *chain;
 
 	list_for_each_entry(chain, &poketrace_chains_to_sweep, sweep_link) {
 		chain->route.build_error = 0;
-		/* Not sooner: the sites that had yet to move were checked against the old one. */
+		/*
+		 * This has to wait until all sites have moved, because the bytes of each are
+		 * checked against the old target before it is patched.
+		 */
 		if (is_direct_alone(chain) && !poketrace_client_is_closed(chain->members[0]))
 			chain->route.direct = poketrace_wanted_target(chain->members[0], 0);
 		if (chain->route.trampoline && !chain->route.trampoline->nr_sites) {

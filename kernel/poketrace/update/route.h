@@ -4,7 +4,10 @@
 
 #include "../plan/chain.h"
 
-/* Cleared by kernel.ftrace_enabled=0, on Linux 6.12: sites keep their chains, but call nothing. */
+/*
+ * kernel.ftrace_enabled=0 clears this, on Linux 6.12 only. Sites then keep their chains, but call
+ * nothing.
+ */
 extern bool poketrace_switched_on;
 
 /* The sites that are set aside: how many, and bounds on their addresses while there are any. */
@@ -14,7 +17,11 @@ extern struct poketrace_aside {
 	unsigned long highest;
 } poketrace_aside;
 
-/* Another patcher may bring back its call of a direct target, which nothing can close. */
+/*
+ * A site is stuck if it was set aside while it called a direct target itself. The other patcher may
+ * bring that call back at any time, and the engine cannot disable it as it can a call inside a
+ * trampoline.
+ */
 static inline bool poketrace_site_is_stuck(const struct poketrace_site *site)
 {
 	return poketrace_site_is_aside(site) &&

@@ -45,8 +45,10 @@ static struct ftrace_ops *owner_of(struct ftrace_ops_hash *hashes)
 }
 
 /*
- * fgraph tests the filters of a subop with no lock, and does not wait for that when
- * the subop goes. So the mark stays for good, in a field that has no other use.
+ * Marks the filters of @subop as having readers that take no lock, so that old ones are freed only
+ * after a grace period. fgraph is such a reader, and does not wait for its reads when a subop is
+ * unregistered, so the mark is never cleared. It is kept in ->managed, for which the engine has no
+ * other use.
  */
 void poketrace_expect_readers(struct ftrace_ops *subop, struct ftrace_ops *manager)
 {
@@ -102,7 +104,10 @@ static int select_sites(struct ftrace_ops *ops, struct poketrace_selection selec
 	return err;
 }
 
-/* Takes references of its own. On failure nothing has changed. */
+/*
+ * Gives @ops the filters of @selection, and moves each client that uses them. It takes its own
+ * references on the filters. On failure nothing has changed.
+ */
 int poketrace_select(struct ftrace_ops *ops, struct poketrace_selection selection)
 {
 	return select_sites(ops, selection, NULL);
@@ -116,8 +121,9 @@ struct poketrace_filter *poketrace_filter_in(const struct ftrace_ops *ops, bool 
 }
 
 /*
- * Replaces one set of @ops with a new @filter, or an error pointer, and drops the
- * caller's reference. @changed, if given, has the sites in which the two differ.
+ * Replaces the filter of @ops, or its notrace set, with @filter, and drops the caller's reference.
+ * If @filter is an error pointer, it only returns that error. @changed, if given, has the sites in
+ * which the old and the new set differ.
  */
 int poketrace_publish(struct poketrace_filter *filter, struct ftrace_ops *ops, bool is_notrace,
 		      const struct poketrace_ips *changed)
@@ -155,7 +161,10 @@ int poketrace_edit_filters(struct ftrace_ops *ops, poketrace_change_t edit, void
 {
 	int err = poketrace_negotiated(edit, data);
 
-	/* A direct ops may edit its filter under its owner's lock, which a peer would need. */
+	/*
+	 * Only an edit that can move an IPMODIFY ops releases peers. A direct ops may be editing
+	 * its filter under its owner's lock, and the ->ops_func() of a peer would need that lock.
+	 */
 	if (ops->flags & FTRACE_OPS_FL_IPMODIFY || ops == &global_ops)
 		poketrace_release_peers();
 	if (has_readers(ops))

@@ -7,7 +7,7 @@
 
 int poketrace_edit_filters(struct ftrace_ops *ops, poketrace_change_t edit, void *data);
 
-/* All under ftrace_lock. */
+/* The rest need ftrace_lock. */
 void poketrace_ops_init(struct ftrace_ops *ops);
 int poketrace_check_selection(const struct ftrace_ops *ops, struct poketrace_selection selection);
 int poketrace_select(struct ftrace_ops *ops, struct poketrace_selection selection);

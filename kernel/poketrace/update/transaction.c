@@ -60,7 +60,7 @@ static bool selects_all(struct poketrace_selection selection)
 	return !selection.filter && !selection.excluded;
 }
 
-/* True only if wants() gives one answer for all sites. */
+/* Returns true only if wants() is sure to give the same answer for every site. */
 static bool wants_all_or_none(const struct poketrace_transaction *tx,
 			      const struct poketrace_client *client)
 {
@@ -138,7 +138,11 @@ static int commit_sites(struct poketrace_scope *scope, struct poketrace_text *te
 
 	chain = plan_site(tx, text, site);
 	if (IS_ERR(chain)) {
-		/* The old chain may have a closed member, so its trampoline has to drain. */
+		/*
+		 * There is no next chain, so the sites keep the old one. That may have a closed
+		 * member, whose detach waits for the trampoline to empty. So stop sending calls
+		 * there, and use the dispatcher, which skips closed members.
+		 */
 		while (nr--)
 			poketrace_route_to_dispatcher(text, site++);
 		tx->lacks_chain = true;
@@ -177,7 +181,7 @@ static bool has_usable_site(struct poketrace_selection selection)
 	return !selection.filter;
 }
 
-/* Creates every chain that the commit will look up. */
+/* The pass that can fail. It patches nothing, but creates each chain that the commit needs. */
 int poketrace_transaction_check(struct poketrace_transaction *tx)
 {
 	struct poketrace_client *client;
@@ -190,7 +194,10 @@ int poketrace_transaction_check(struct poketrace_transaction *tx)
 	if (err || tx->gains_site || !tx->misses_site)
 		return err;
 
-	/* All kprobes share an ops, and each must learn that its own site cannot fire. */
+	/*
+	 * Every new site is set aside. If the filter API is adding them, fail even if the ops has
+	 * other sites: all kprobes share one ops, and each must learn that it cannot fire.
+	 */
 	if (tx->scope.changed && tx->scope.from.filter != tx->scope.to.filter)
 		return -EIO;
 	return has_usable_site(tx->scope.to) ? 0 : -EIO;
@@ -208,10 +215,13 @@ void poketrace_transaction_end(struct poketrace_transaction *tx)
 
 	list_for_each_entry(client, &tx->plan.clients, plan_link)
 		client->needs_repair |= tx->lacks_chain;
-	/* Nothing says when memory is back, so poll. Before that is possible, boot repairs. */
+	/*
+	 * Nothing signals when memory is available again, so a worker polls. Early in boot there
+	 * are no workers, and poketrace_start() does the repair.
+	 */
 	if (tx->lacks_memory && poketrace_started)
 		queue_delayed_work(system_dfl_wq, &repair_work, repair_delay);
-	/* A limit of the engine's own was reached. To try again before there is room is futile. */
+	/* One of the engine's limits was reached, so repair only when there is room again. */
 	if (tx->lacks_room)
 		poketrace_queue_when_room(&repair_work);
 	poketrace_plan_end(&tx->plan);
@@ -270,14 +280,17 @@ void poketrace_repair(void)
 	poketrace_transaction_end(&tx);
 }
 
-/* Before a change: brings up to date the sites that another patcher has given back. */
+/*
+ * Call this before a change. It takes back the sites that were set aside and that the other patcher
+ * has since restored, and gives them the chains that they should have by now.
+ */
 void poketrace_recheck_set_aside(void)
 {
 	struct poketrace_client *client;
 
 	if (likely(!poketrace_aside.nr) || !poketrace_take_back_sites())
 		return;
-	/* Any client may have come or gone meanwhile. */
+	/* Any client may have come or gone while those sites were set aside. */
 	list_for_each_entry(client, &poketrace_clients, link)
 		client->needs_repair = true;
 	poketrace_repair();

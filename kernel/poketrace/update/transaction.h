@@ -8,18 +8,19 @@
 /**
  * struct poketrace_transaction - one change to who is attached where
  * @scope: the sites to visit
- * @plan: the clients whose wishes may have changed
- * @edited: if set, these filters count as holding @scope.to already
- * @redirects: a client must have each of its sites, or none
- * @gains_site: the check found a new site that can be patched
- * @misses_site: it found one that is set aside
+ * @plan: the clients that may join or leave those sites
+ * @edited: if set, the filters that are being replaced. Each ops that uses them is treated as
+ *	selecting @scope.to already.
+ * @redirects: the plan has an IPMODIFY or direct client, which needs every one of its sites
+ * @gains_site: the check found a newly selected site that can be patched
+ * @misses_site: the check found a newly selected site that is set aside
  * @lacks_chain: a site was left on its old chain, for poketrace_repair()
- * @lacks_memory: that, or one was left on the dispatcher, for want of memory
- * @lacks_room: one was left there by a limit on trampolines
+ * @lacks_memory: for want of memory, a site was left on its old chain or on the dispatcher
+ * @lacks_room: a site was left on the dispatcher by a limit on trampolines
  *
- * Begin, include the clients, check, commit, end. Nothing is patched before the
- * commit, and the commit cannot fail. A change that must not be refused skips
- * the check: without memory, it leaves a site on its old chain until a repair.
+ * The caller begins the transaction, includes its clients in @plan, checks, commits and ends it.
+ * Nothing is patched before the commit, and the commit cannot fail. A change that must not be
+ * refused skips the check: without memory, it leaves a site on its old chain until a repair.
  */
 struct poketrace_transaction {
 	struct poketrace_scope scope;
@@ -33,14 +34,17 @@ struct poketrace_transaction {
 	bool lacks_room;
 };
 
-/* All under ftrace_lock. */
+/* All of these need ftrace_lock. */
 void poketrace_transaction_begin(struct poketrace_transaction *tx, struct poketrace_selection from,
 				 struct poketrace_selection to);
 int poketrace_transaction_check(struct poketrace_transaction *tx);
 void poketrace_transaction_commit(struct poketrace_transaction *tx);
 void poketrace_transaction_end(struct poketrace_transaction *tx);
 
-/* Whole transactions for one client, on the sites that @ops selects. */
+/*
+ * Each of these runs a whole transaction for @client, on the sites that @ops selects.
+ * poketrace_try_update() checks first and can fail, and poketrace_update() cannot.
+ */
 int poketrace_try_update(struct poketrace_client *client, const struct ftrace_ops *ops);
 void poketrace_update(struct poketrace_client *client, const struct ftrace_ops *ops);
 

@@ -5,7 +5,7 @@
 #include "../plan/target.h"
 #include "walk.h"
 
-/* As many as are patched in one batch. */
+/* A text is walked in stretches of this many sites, which is one batch of update/route.c. */
 #define STRETCH	256U
 #define NEAR	8
 
@@ -41,7 +41,10 @@ struct place {
 	struct poketrace_site *site;
 };
 
-/* In a large set, the next site is mostly one of the few that follow. */
+/*
+ * Returns the site at @ip. In a large set, that is usually one of the few after the site visited
+ * last, so try those before a search.
+ */
 static struct poketrace_site *site_after(struct place *last, unsigned long ip)
 {
 	if (last->site) {
@@ -106,7 +109,10 @@ static bool take(struct cursor *cursor, unsigned long ip)
 	return true;
 }
 
-/* @pair is a filter and a notrace set. */
+/*
+ * Moves both cursors of @pair, a filter's and a notrace set's, past @ip. Returns whether the two
+ * select that site.
+ */
 static bool take_selected(struct cursor *pair, unsigned long ip)
 {
 	bool included = take(&pair[0], ip) || !pair[0].at.filter;
@@ -175,8 +181,9 @@ int poketrace_walk(struct poketrace_scope *scope, poketrace_visit_t visit)
 	if (!scope->from.filter == !scope->to.filter)
 		return scope->changed ? walk_changed(scope, visit) : walk_difference(scope, visit);
 	/*
-	 * The code that patches is near the start of vmlinux, and is slower for as long as it
-	 * is traced. So it is the last to gain a tracer, and the first to lose one.
+	 * The selection changes to or from every function. The code that patches is near the start
+	 * of vmlinux, and is slower while it is traced. So order the walk to make that code the
+	 * last to gain a tracer, and the first to lose one.
 	 */
 	return walk_texts(scope, visit, widens) ?: walk_texts(scope, visit, !widens);
 }

@@ -7,12 +7,13 @@
 
 /**
  * struct poketrace_scope - the sites that a change can affect
- * @from: what was selected. Only sites in one of @from and @to are visited, not in both.
- * @to: what is to be selected
- * @changed: if set, @from and @to differ in no other sites, unless one selects all
+ * @from: the old selection. The walk visits the sites that are in @from or @to, but not both.
+ * @to: the new selection
+ * @changed: if set, the only sites in which @from and @to differ. It is ignored if just one of
+ *	the two has a filter.
  * @text: if set, all of its sites are visited instead
  * @targets: if set, the sites of this list of struct poketrace_target are visited instead
- * @is_uniform: what becomes of a site does not depend on its address
+ * @is_uniform: a site's next chain depends only on its present one, and not on its address
  * @selected: a site that the walk has found in @to, which spares the visitor a search
  */
 struct poketrace_scope {
@@ -25,7 +26,10 @@ struct poketrace_scope {
 	unsigned long selected;
 };
 
-/* For @nr sites in a row. There are several only in a uniform scope, and they are alike. */
+/*
+ * Visits the @nr sites from @site on. @nr is above 1 only in a uniform scope, and the sites are
+ * then alike; see poketrace_count_alike().
+ */
 typedef int (*poketrace_visit_t)(struct poketrace_scope *scope, struct poketrace_text *text,
 				 struct poketrace_site *site, unsigned int nr);
 

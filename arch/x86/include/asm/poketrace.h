@@ -18,7 +18,7 @@
 
 #define POKETRACE_MAX_UNWIND_RANGES	10
 
-/* How to unwind from each range of a trampoline. A range ends where the next starts. */
+/* The ORC entries of a trampoline, one for each range. A range ends where the next starts. */
 struct poketrace_arch_image {
 	struct {
 		u16 start;
@@ -27,22 +27,25 @@ struct poketrace_arch_image {
 	unsigned int nr_ranges;
 };
 
-/* A site is all in one place. */
+/* The instruction is all there is to patch for a site, so a poke needs nothing more. */
 struct poketrace_arch_poke { };
 
-/* One instruction, so safe against preemption and NMIs. */
+/* This is a single instruction, so neither preemption nor an NMI can split it. */
 static __always_inline void poketrace_arch_count(unsigned long __percpu *count)
 {
 	this_cpu_inc(*count);
 }
 
-/* For flight records: likewise, on this CPU's @head. Returns the old value. */
+/*
+ * Claims a slot for a flight record: adds @step to this CPU's @head, and returns the old value.
+ * This too is a single instruction, which no NMI can split.
+ */
 static __always_inline unsigned long poketrace_arch_claim(unsigned long *head, long step)
 {
 	return local_add_return(step, (local_t *)head) - step;
 }
 
-/* All of the kernel's code is in the top 2 GB. */
+/* All of the kernel's code is in the top 2 GB, so a flight record needs 32 bits for an address. */
 typedef s32 poketrace_text_addr_t;
 
 /* Where a callback finds, and can replace, the address that the traced function returns to. */
@@ -83,7 +86,7 @@ struct poketrace_write {
 	u8 bytes[7];
 };
 
-/* For the hooks in the unwinder and in batched text poking. */
+/* The rest are for the hooks in the unwinder and in batched text poking. */
 struct orc_entry *poketrace_orc_find(unsigned long ip);
 void text_poke_gathered(const struct poketrace_write *writes, size_t span);
 

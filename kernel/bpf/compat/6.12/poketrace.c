@@ -21,14 +21,14 @@
 struct queue {
 	struct rcu_head *first;
 	unsigned int nr_images;
-	/* The most that any of the images has. */
+	/* The most sleepable programs that any one of the images calls. */
 	unsigned int nr_sleepable;
 };
 
-/* A program's last reference can go in a softirq. */
+/* This is taken with interrupts off, because a program's last reference can go in a softirq. */
 static DEFINE_SPINLOCK(queue_lock);
 static struct queue waiting;
-/* Also those that the worker has taken. */
+/* The images that are held: those in the queue, and those that the worker has taken from it. */
 static unsigned int nr_held_images;
 /* Sleepable programs that are in some image, but no longer on its trampoline's lists. */
 static unsigned int nr_stranded;
@@ -43,7 +43,7 @@ static void release_held(struct work_struct *work)
 		waiting = (struct queue) {};
 	}
 	if (round.nr_images) {
-		/* Tasks RCU ignores the idle tasks. */
+		/* An idle task can be in an image too, and Tasks RCU does not wait for those. */
 		poketrace_wait_for_readers();
 		synchronize_rcu_tasks();
 	}
@@ -71,7 +71,10 @@ static void hold(struct rcu_head *head, rcu_callback_t release)
 	queue_work(system_dfl_wq, &release_work);
 }
 
-/* The image may also have one program that has just left the lists. */
+/*
+ * Returns an upper bound on the sleepable programs in the current image of @tr. It adds one,
+ * because a program that is being detached has left the lists but is still in the image.
+ */
 static unsigned int most_sleepable(const struct bpf_trampoline *tr)
 {
 	const struct bpf_tramp_link *link;
@@ -84,7 +87,10 @@ static unsigned int most_sleepable(const struct bpf_trampoline *tr)
 	return min_t(unsigned int, nr, BPF_MAX_TRAMP_LINKS);
 }
 
-/* No site leads to the current image of @tr. Calls @release once it calls no program. */
+/*
+ * BPF calls this when no site leads to the current image of @tr any more. @release is called once
+ * no task in the image can still call a program.
+ */
 bool poketrace_bpf_hold_image(struct bpf_trampoline *tr, rcu_callback_t release)
 {
 	lockdep_assert_held(&tr->mutex);
@@ -98,9 +104,11 @@ bool poketrace_bpf_hold_image(struct bpf_trampoline *tr, rcu_callback_t release)
 }
 
 /*
- * After each detach: past the cap the caller waits, or a loop would hold memory without
- * end. The worker waits for programs that can load and attach others. So the caller
- * must hold no lock of BPF's, and must not be such a program.
+ * BPF calls this after each detach. If too many images are held, the caller waits for the worker,
+ * or a loop of detaches would hold memory without end.
+ *
+ * The worker waits for sleepable programs, and those can load and attach others. To avoid a
+ * deadlock, the caller must hold no lock of BPF's, and does not wait if it is such a program.
  */
 void poketrace_bpf_limit_held(void)
 {
@@ -108,7 +116,7 @@ void poketrace_bpf_limit_held(void)
 		flush_work(&release_work);
 }
 
-/* For a program that could not be taken out of its image. */
+/* Keeps @prog for good, because it could not be taken out of an image that may still run. */
 void poketrace_bpf_keep_program(struct bpf_prog *prog)
 {
 	bpf_prog_inc(prog);
@@ -117,13 +125,18 @@ void poketrace_bpf_keep_program(struct bpf_prog *prog)
 	spin_unlock_irq(&queue_lock);
 }
 
-/* Returns false if no image can call @prog. Otherwise calls @release once that is so. */
+/*
+ * Returns false if no held image can call @prog. Otherwise it returns true, and calls @release when
+ * the images that are held now are released.
+ */
 bool poketrace_bpf_hold_program(struct bpf_prog *prog, rcu_callback_t release)
 {
 	unsigned long flags;
 	bool is_held;
 
-	/* A program keeps the trampoline that it was loaded for until it is first attached. */
+	/*
+	 * A program has ->dst_trampoline until it is first attached, so such a one is in no image.
+	 */
 	if (!bpf_prog_has_trampoline(prog) || prog->aux->dst_trampoline)
 		return false;
 

@@ -6,7 +6,7 @@
 
 #if defined(CONFIG_POKETRACE) && defined(CONFIG_BPF_SYSCALL) && defined(CONFIG_BPF_JIT)
 
-/* Both return true if they have taken over calling @release. */
+/* Each returns true if it will call @release later, and false if the caller has to go on itself. */
 bool poketrace_bpf_hold_image(struct bpf_trampoline *tr, rcu_callback_t release);
 bool poketrace_bpf_hold_program(struct bpf_prog *prog, rcu_callback_t release);
 void poketrace_bpf_keep_program(struct bpf_prog *prog);

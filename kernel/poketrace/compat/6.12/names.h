@@ -1,45 +1,50 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The names that Linux 6.12 lacks. Each of the engine's files starts with this. */
+/*
+ * Supplies the names that Linux 6.12 lacks. build.mk includes this in each of the engine's files.
+ */
 #ifndef _POKETRACE_COMPAT_NAMES_H
 #define _POKETRACE_COMPAT_NAMES_H
 
 #include <linux/slab.h>
 #include <linux/sysctl.h>
 
-/* Only later releases of 6.12 have it. The flags are optional. */
+/* Only later releases of 6.12 have kzalloc_obj(). Its flags are optional. */
 #ifndef kzalloc_obj
 #define kzalloc_obj(object, flags...)	kzalloc(sizeof(object), (flags + 0) ?: GFP_KERNEL)
 #endif
 
-/* The table is not declared const, though nothing writes to it. */
+/* 6.12 takes a sysctl table that is not const, although it never writes to it. */
 #ifdef CONFIG_SYSCTL
 #define __register_sysctl_init(path, table, ...) \
 	__register_sysctl_init(path, (void *)(table), __VA_ARGS__)
 #endif
 
-/* kernel.ftrace_enabled takes a zero. */
+/* 6.12 allows kernel.ftrace_enabled=0. */
 #define POKETRACE_CAN_SWITCH_OFF	true
 
-/* Nothing reads these. */
+/* The engine sets these for dyn_ftrace_total_info, which on 6.12 does not show them. */
 extern u64 ftrace_update_time, ftrace_total_mod_time;
 
-/* A direct ops is not told which of its sites a command is about. */
+/* On 6.12, ->ops_func() is not told which site a command is about. */
 #define ops_func(ops, ip, cmd)		ops_func(ops, ((void)(ip), cmd))
 
-/* A direct target is always called. */
+/* On 6.12, a direct target is always called, and never jumped to. */
 #define ftrace_is_jmp(addr)		((void)(addr), false)
 #define ftrace_jmp_get(addr)		(addr)
 
-/* Nothing marks the graph tracer's subops, and enabled_functions does not list them. */
+/* 6.12 has no flag for the graph tracer's subops, so enabled_functions does not list them. */
 #define FTRACE_OPS_FL_GRAPH		0
 
-/* For the flight recorder. */
+/* The flight recorder uses these names. */
 #define snapshot_buffer			max_buffer
 #define TRACE_ITER(flag)		TRACE_ITER_##flag
 #define poketrace_trace_flags_t		u32
 #define POKETRACE_CURRENT_TASK		pcpu_hot.current_task
 
-/* The kernel prints the times in ->ret. The format that tools get names the last 16 bytes. */
+/*
+ * 6.12 prints a return's times from ->ret, but the event format that tools read puts them in the
+ * last 16 bytes of the entry. So store them in both places.
+ */
 #define poketrace_set_call_times(entry, called, returned) do {				\
 	typeof(entry) __entry = (entry);						\
 	const u64 __times[] = { called, returned };					\

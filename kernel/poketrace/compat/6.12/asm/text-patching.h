@@ -1,3 +1,3 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* For powerpc. x86 finds its own header of this name first. */
+/* On Linux 6.12, powerpc has this header under another name. x86 finds its own one first. */
 #include <asm/code-patching.h>
