@@ -54,6 +54,6 @@ obj-y += tracefs/command.o tracefs/probe.o tracefs/mapper.o
 obj-y += tracefs/function_lists.o tracefs/state.o tracefs/instance.o
 obj-y += tracefs/ops_list.o tracefs/owner.o
 obj-$(CONFIG_PERF_EVENTS) += perf/function_event.o perf/announce.o
-obj-$(CONFIG_POKETRACE_FLIGHT) += flight/write.o flight/clock.o flight/gate.o flight/convert.o
+obj-$(CONFIG_POKETRACE_FLIGHT) += flight/write.o flight/clock.o flight/masks.o flight/convert.o
 obj-$(CONFIG_POKETRACE_FLIGHT) += flight/rings.o flight/readers.o flight/options.o flight/tracers.o
 obj-$(CONFIG_POKETRACE_FLIGHT) += flight/snapshot.o

@@ -4,7 +4,7 @@
 #include <linux/vmalloc.h>
 
 #include "convert.h"
-#include "gate.h"
+#include "masks.h"
 #include "rings.h"
 
 /*
@@ -120,7 +120,7 @@ static int fit_rings(struct poketrace_flight *flight, const struct cpumask *cpus
 		if (part->next_records)
 			WRITE_ONCE(part->slots, 0);
 	}
-	poketrace_wait_for_gates(flight);
+	poketrace_wait_for_writers(flight);
 	for_each_possible_cpu(cpu)
 		install_next_ring(flight, cpu);
 	/*
@@ -134,7 +134,7 @@ static int fit_rings(struct poketrace_flight *flight, const struct cpumask *cpus
 			WRITE_ONCE(part->slots, part->next_slots);
 		part->next_records = NULL;
 	}
-	poketrace_update_gates(flight);
+	poketrace_update_masks(flight);
 	return 0;
 }
 
@@ -210,7 +210,7 @@ int poketrace_open_rings(struct poketrace_flight *flight, struct trace_array *tr
 	err = fit_rings(flight, cpu_possible_mask);
 	if (err) {
 		WRITE_ONCE(flight->tr, NULL);
-		poketrace_wait_for_gates(flight);
+		poketrace_wait_for_writers(flight);
 	}
 	return err;
 }
@@ -223,7 +223,7 @@ void poketrace_close_rings(struct poketrace_flight *flight)
 	guard(mutex)(&poketrace_flight_lock);
 	WRITE_ONCE(flight->tr, NULL);
 	WRITE_ONCE(flight->recorder.mark, 0);
-	poketrace_wait_for_gates(flight);
+	poketrace_wait_for_writers(flight);
 	for_each_possible_cpu(cpu) {
 		struct poketrace_flight_cpu *part = poketrace_flight_on(flight, cpu);
 

@@ -7,7 +7,7 @@
 #include "../api/ops.h"
 #include "../sync/lock.h"
 #include "../update/selection.h"
-#include "gate.h"
+#include "masks.h"
 #include "options.h"
 #include "readers.h"
 #include "rings.h"
@@ -72,7 +72,7 @@ static int get_ret_stacks(struct poketrace_flight *flight)
 
 static void recorder_changed(struct poketrace_recorder *recorder)
 {
-	poketrace_update_gates(container_of(recorder, struct poketrace_flight, recorder));
+	poketrace_update_masks(container_of(recorder, struct poketrace_flight, recorder));
 }
 
 /*

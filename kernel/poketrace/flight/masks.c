@@ -9,7 +9,7 @@
 #include <linux/smp.h>
 
 #include "clock.h"
-#include "gate.h"
+#include "masks.h"
 
 static struct poketrace_ring wanted_masks(struct poketrace_flight *flight, int cpu)
 {
@@ -32,7 +32,7 @@ static struct poketrace_ring wanted_masks(struct poketrace_flight *flight, int c
  * barriers pair with those of the other CPU here: a CPU that overwrites the other's masks is then
  * sure to see the other's change too. Without them a ring could stay on, or off, wrongly.
  */
-static void update_gate(struct poketrace_flight *flight, int cpu)
+static void update_masks(struct poketrace_flight *flight, int cpu)
 {
 	struct poketrace_ring *ring = &poketrace_flight_on(flight, cpu)->ring;
 	struct poketrace_ring stored, wanted = wanted_masks(flight, cpu);
@@ -47,14 +47,14 @@ static void update_gate(struct poketrace_flight *flight, int cpu)
 	} while (wanted.mask != stored.mask || wanted.generated_mask != stored.generated_mask);
 }
 
-void poketrace_update_gates(struct poketrace_flight *flight)
+void poketrace_update_masks(struct poketrace_flight *flight)
 {
 	unsigned long flags;
 	int cpu;
 
 	raw_local_irq_save(flags);
 	for_each_possible_cpu(cpu)
-		update_gate(flight, cpu);
+		update_masks(flight, cpu);
 	raw_local_irq_restore(flags);
 }
 
@@ -62,7 +62,7 @@ void poketrace_update_gates(struct poketrace_flight *flight)
  * Call this after setting a ring's number of slots to zero, or the recorder's instance to NULL.
  * When it returns, no writer uses that ring or that instance any more.
  */
-void poketrace_wait_for_gates(struct poketrace_flight *flight)
+void poketrace_wait_for_writers(struct poketrace_flight *flight)
 {
 	/*
 	 * Hotplug must be held off: a CPU that is coming or going makes traced calls, but no IPI
@@ -74,7 +74,7 @@ void poketrace_wait_for_gates(struct poketrace_flight *flight)
 	 * mask that is not zero after we have cleared it.
 	 */
 	kick_all_cpus_sync();
-	poketrace_update_gates(flight);
+	poketrace_update_masks(flight);
 	/* Wait for the writers that read the old mask, or the ring would be freed under them. */
 	kick_all_cpus_sync();
 }
@@ -108,7 +108,7 @@ void poketrace_flight_follow(struct trace_buffer *buffer)
 
 		if (tr && tr->array_buffer.buffer == buffer) {
 			note_stop(flight, buffer);
-			poketrace_update_gates(flight);
+			poketrace_update_masks(flight);
 		}
 	}
 	raw_local_irq_restore(flags);
