@@ -5,7 +5,8 @@ scripts/boot -- CMD    Run a command in a guest, and exit with its status; see -
 make run               Boot a guest, trace a few functions, show perf's records
 make shell             A root shell in a guest; $$(OUT)/shell is its /share
 make tool              Build the program that reads recordings, as $$(OUT)/poketrace
-make install           Install it, its manual page and its completion; PREFIX=/usr/local
+make install           Install it, and scripts/boot as poketrace-boot; PREFIX=/usr/local
+make uninstall         Remove both again
 make test              The guest tests on both architectures, and the linters
 make test-full         Also slow tests, other configs, and checks beside stock
 make lint              Only the linters
@@ -26,7 +27,7 @@ CONFIG=FILE            Your own .config, or a fragment
 M=DIR                  Your own module, for shell
 ARCH=x86|powerpc       One architecture; run and shell default to x86
 ENGINE=stock           Stock ftrace, for shell
-VARIANT=NAME           One kernel config of tools/testing/configs; base by default
+VARIANT=NAME           One kernel config of tools/boot/configs; base by default
 T=PATTERN[,PATTERN]    Only tests or benchmarks whose names contain a pattern
 RESUME=1               Keep the verdicts that a long target has reached on this build
 KVM=1                  Use KVM for x86 guests
@@ -54,9 +55,14 @@ takes.graft := LINUX KDIR
 takes.ungraft := KDIR
 takes.tool := OUT
 takes.install := OUT PREFIX DESTDIR
+takes.uninstall := PREFIX DESTDIR
 
 VARIABLES := $(KERNEL) ENGINE M T RESUME FUZZ_SECONDS PREFIX DESTDIR
-HARNESS := run shell test test-full stress lint bench fuzz mutants distro patch dist setup
+
+# The targets of each Python package in tools/.
+RELEASE := graft ungraft dist install uninstall
+BOOT := run shell patch setup
+TESTS := test test-full stress lint bench fuzz mutants distro
 
 # Any target honours these, since they are what it does anyway.
 default.ENGINE := poketrace
@@ -76,39 +82,43 @@ $(if $(and $(taken),$(refused)),$(error make $(goals) cannot honour $(refused); 
 export HELP $(VARIABLES) POKETRACE_CACHE
 export PYTHONDONTWRITEBYTECODE = 1
 
-.PHONY: help graft ungraft tool install $(HARNESS)
+.PHONY: help tool $(RELEASE) $(BOOT) $(TESTS)
 
 help:
 	@echo "$$HELP"
 
-graft ungraft:
-	@python3 scripts/graft.py $@ "$$KDIR" $(if $(filter LINUX,$(given)),"$$LINUX")
+# The values pass through the environment, so that any character in them is safe.
+option = $(if $(and $(filter $(1),$(takes.$@)),$($(1))),--$(2)="$$$(1)")
+options = $(if $(filter LINUX,$(given)),$(call option,LINUX,linux)) \
+	  $(call option,ARCH,arch) $(call option,ENGINE,engine) $(call option,VARIANT,variant) \
+	  $(call option,KDIR,kdir) $(call option,CONFIG,config) $(call option,M,module) \
+	  $(call option,T,only) $(call option,RESUME,resume) $(call option,OUT,out) \
+	  $(call option,PREFIX,prefix) $(call option,DESTDIR,destdir)
+python = $(if $(filter KVM,$(takes.$@)),,KVM=) PYTHONPATH=tools python3 -m
 
 # A shell leaves the tilde alone in NAME=~/folder.
 path = $(1)=$${$(1):-$(2)}; case $$$(1) in "~" | "~/"*) $(1)=$$HOME$${$(1)\#?} ;; esac
 
 # In a copy, since make cannot name a file whose path has a space.
 tool:
-	@scripts/setup tool
-	@$(call path,OUT,out); mkdir -p "$$OUT/tool" && cp -p tools/poketrace/* "$$OUT/tool" && \
-		$(MAKE) --no-print-directory -s -C "$$OUT/tool" && \
+	@scripts/setup python tool
+	@$(call path,OUT,out); mkdir -p "$$OUT/tool" && cp -pR tools/poketrace/* "$$OUT/tool" && \
+		$(MAKE) --no-print-directory -s -C "$$OUT/tool" \
+			VERSION="$$($(python) release version)" && \
 		install "$$OUT/tool/poketrace" "$$OUT" && echo "# built $$OUT/poketrace"
 
 install: tool
-	@$(call path,OUT,out); $(call path,PREFIX,/usr/local); to=$$DESTDIR$$PREFIX; \
-		install -D "$$OUT/poketrace" "$$to/bin/poketrace" && \
-		install -D -m 644 tools/poketrace/poketrace.1 "$$to/share/man/man1/poketrace.1" && \
-		install -D -m 644 tools/poketrace/completion.bash \
-			"$$to/share/bash-completion/completions/poketrace" && \
-		echo "# installed $$to/bin/poketrace"
 
-# The values pass through the environment, so that any character in them is safe.
-option = $(if $(and $(filter $(1),$(takes.$@)),$($(1))),--$(2)="$$$(1)")
-
-$(HARNESS):
+$(RELEASE):
 	@scripts/setup python
-	@$(if $(filter KVM,$(takes.$@)),,KVM=) PYTHONPATH=tools/testing:scripts python3 -m harness $@ \
-		$(if $(filter LINUX,$(given)),$(call option,LINUX,linux)) \
-		$(call option,ARCH,arch) $(call option,ENGINE,engine) $(call option,VARIANT,variant) \
-		$(call option,KDIR,kdir) $(call option,CONFIG,config) $(call option,M,module) \
-		$(call option,T,only) $(call option,RESUME,resume) $(call option,OUT,out)
+	@$(python) release $@ $(options)
+
+$(BOOT):
+	@scripts/setup python
+	@$(if $(wildcard tools/testing),POKETRACE_EXTRAS="$$PWD/tools/testing") \
+		$(python) boot $@ $(options)
+
+$(TESTS):
+	@[ -d tools/testing ] || { echo "make $@ needs tools/testing, which is not here" >&2; exit 1; }
+	@scripts/setup python
+	@$(python) testing.$(if $(filter bench,$@),bench,harness) $@ $(options)

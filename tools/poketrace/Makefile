@@ -10,18 +10,28 @@ LIBRARIES ?= $(shell $(PKG_CONFIG) --libs $(PACKAGES))
 OWN_FLAGS := -std=gnu11 -D_GNU_SOURCE -D__SANE_USERSPACE_TYPES__ -Wall -Wextra \
 	     -Wno-unused-parameter -Wno-missing-field-initializers
 
-# Each line uses only those before it.
-OBJECTS := output.o perf_data.o recording.o
-OBJECTS += memory.o kernel.o x86.o powerpc.o base.o disassemble.o
-OBJECTS += replay.o describe.o session.o probe_events.o bpf_users.o
-OBJECTS += history.o text.o image.o check.o timeline.o status.o
+VERSION ?= unknown
 
-poketrace: $(OBJECTS) main.o
+# Each folder uses only those before it.
+FOLDERS := common read text running commands
+OBJECTS := $(patsubst %.c,%.o,$(wildcard $(FOLDERS:=/*.c)))
+# A program with a main() and a malloc() of its own, such as a fuzzer, goes without these.
+OUTERMOST := commands/main.o common/out_of_memory.o
+
+poketrace: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
-# For a file with a main() of its own, such as a fuzzer's.
-with-%: $(OBJECTS) %.o
+with-%: $(filter-out $(OUTERMOST),$(OBJECTS)) %.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
-%.o: %.c $(wildcard *.h) Makefile
-	$(CC) $(OWN_FLAGS) $(LIBRARY_FLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+%.o: %.c $(wildcard */*.h) Makefile
+	$(CC) $(OWN_FLAGS) -iquote . $(LIBRARY_FLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+commands/main.o: version.h
+
+DEFINITION := \#define VERSION "$(VERSION)"
+ifneq ($(file <version.h),$(DEFINITION))
+.PHONY: version.h
+endif
+version.h:
+	echo '$(DEFINITION)' >$@

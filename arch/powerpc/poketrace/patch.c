@@ -11,9 +11,6 @@
 
 #include "patch.h"
 
-/* Only its address matters: it tells patch_instructions() to call us back. */
-u32 poketrace_batch[1];
-
 /* Words and doublewords to store: ascending, and within one page. Under text_mutex. */
 static struct write {
 	unsigned long addr;
@@ -27,7 +24,7 @@ static void discard_prefetch(void *unused)
 	isync();
 }
 
-/* Code was written that nothing leads to yet. Under ftrace_lock. */
+/* A trampoline or a veneer was written, and nothing branches to it yet. Under ftrace_lock. */
 static bool has_new_code;
 
 /*
@@ -39,7 +36,7 @@ static void sync_context(void)
 	on_each_cpu(discard_prefetch, NULL, true);
 }
 
-/* One round of IPIs then does for all of the trampolines and veneers of a batch. */
+/* Puts off the IPIs, so that one round serves all the new trampolines and veneers of a batch. */
 void poketrace_sync_before_next_patch(void)
 {
 	has_new_code = true;
@@ -54,7 +51,7 @@ void poketrace_write_early(void *addr, const void *bytes, size_t len)
 }
 
 /* @alias maps the first write's address. Another CPU may use each word at any moment. */
-int poketrace_write_batch(u32 *alias)
+static int store_writes(u32 *alias)
 {
 	unsigned long shift = (unsigned long)alias - writes[0].addr;
 	const struct write *last = &writes[nr_writes - 1];
@@ -73,14 +70,10 @@ int poketrace_write_batch(u32 *alias)
 
 static void flush_writes(void)
 {
-	const struct write *last;
-
 	if (!nr_writes)
 		return;
-	last = &writes[nr_writes - 1];
 	/* The page tables for patching were made at boot, so this has nothing to run out of. */
-	WARN_ON_ONCE(patch_instructions((u32 *)writes[0].addr, poketrace_batch,
-					last->addr + last->len - writes[0].addr, false));
+	WARN_ON_ONCE(poketrace_patch_page((u32 *)writes[0].addr, store_writes));
 	nr_writes = 0;
 }
 
@@ -98,7 +91,7 @@ static __always_inline void gather(unsigned long addr, const void *bytes, size_t
 void poketrace_arch_patch(const struct poketrace_poke *pokes, unsigned int nr)
 {
 	guard(mutex)(&text_mutex);
-	/* Or a CPU could take a new branch, and run what it prefetched from there before. */
+	/* Without this, another CPU could take a new branch and run stale, prefetched bytes. */
 	if (has_new_code)
 		sync_context();
 	has_new_code = false;
@@ -139,18 +132,18 @@ void poketrace_arch_fill_traps(void *buf, size_t size)
 	memset32(buf, PPC_RAW_TRAP(), size / sizeof(u32));
 }
 
-/* Other CPUs are synchronised by the patch that first leads here. */
+/* Other CPUs are synchronised later, before the first branch to @addr is patched in. */
 int poketrace_arch_write(unsigned long addr, const void *buf, size_t size)
 {
 	return patch_instructions((u32 *)addr, (u32 *)buf, size, false);
 }
 
-/* For a branch at @ip in vmlinux: ftrace_caller(), a jump to that, or zero if none is in reach. */
+/* Returns ftrace_caller(), or a jump to it, that a branch at @ip in vmlinux can reach; or zero. */
 unsigned long poketrace_near_caller(unsigned long ip)
 {
 	const void *entries[] = { ftrace_caller, ftrace_tramp_text, ftrace_tramp_init };
 
-	/* The last is freed with the init text, so only that may use it. */
+	/* The last entry is freed with the init text, so only sites in init text may use it. */
 	for (int i = 0; i < ARRAY_SIZE(entries) - !is_kernel_inittext(ip); i++) {
 		if (is_offset_in_branch_range((unsigned long)entries[i] - ip))
 			return (unsigned long)entries[i];
@@ -158,10 +151,10 @@ unsigned long poketrace_near_caller(unsigned long ip)
 	return 0;
 }
 
-/* The early writes were flushed, and nothing calls the dispatcher before a site does. */
+/* powerpc has nothing to prepare: each early write has already flushed the instruction cache. */
 void __init poketrace_arch_start(void) { }
 
-/* The init text's jump is static, and goes with the sites that use it. */
+/* Linux calls this as it frees the init text. We keep no table that points into that text. */
 void ftrace_free_init_tramp(void) { }
 
 void poketrace_arch_set_gate(bool open)

@@ -125,7 +125,7 @@ static int fit_rings(struct poketrace_flight *flight, const struct cpumask *cpus
 		install_next_ring(flight, cpu);
 	/*
 	 * A writer has no barrier between reading the mask and reading the ring's address. Without
-	 * this IPI, it could see the new mask and still write to the freed ring.
+	 * this IPI, it could see the new mask and still store into a freed ring.
 	 */
 	kick_all_cpus_sync();
 	for_each_possible_cpu(cpu) {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Runs the commands of tools/poketrace on arbitrary bytes as the recording. */
-#include "commands.h"
+#include "commands/commands.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Builds kernels, boots them under QEMU, and reports what happened."""
+"""What pytest needs to be taught for our tests: their names, their guests, and KTAP."""

@@ -1,126 +1,65 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The commands behind the Makefile's targets."""
+"""The Makefile's testing targets: installs what they need, and hands over to pytest."""
 
-import argparse
+import json
+import os
 import sys
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from typing import NoReturn
 
-from graft import GraftError
+from boot import kvm
+from boot.cache import CACHE, run_folder
+from boot.steps import JOBS, begin, install
+from boot.streams import STDERR, STDOUT, say
+from release.project import Failure
 
-from . import demo, kvm, release
-from .bench import measure
-from .cache import say
-from .checks import (boot_tests, compare, distro, fuzz, graft_tests, host_tests, lint, model,
-                     mutants, object_code, series_steps, suite, tool_tests, upstream)
-from .checks.report import Report
-from .checks.verdicts import Verdict, Verdicts
-from .options import Options, add_kernel_arguments, kernel_options, one_of, path_of
-from .steps import StepError, begin, install
+from .run import ARGUMENTS, TESTING, Run, this_run
 
-Check = Callable[[Options, Report], None]
-
-# Those of the project's own files, which say nothing about a user's tree or config.
-BESIDE: list[Check] = [lint.run, fuzz.run_briefly, model.run, graft_tests.run]
-AFTER: list[Check] = [object_code.run, boot_tests.run, host_tests.run]
-SLOW: list[Check] = [boot_tests.run_slow, series_steps.run, host_tests.run_slow]
-TOOL: list[Check] = [tool_tests.run_quick, tool_tests.run_full]
-CHECKS: dict[str, list[Check]] = {
-    "test": [*BESIDE, suite.run_quick, tool_tests.run_quick, *AFTER],
-    "test-full": [*BESIDE, suite.run_full, tool_tests.run_full, *AFTER, compare.run, upstream.run,
-                  *SLOW],
-    "lint": [lint.run],
-    "stress": [suite.run_stress],
-    "fuzz": [fuzz.run],
-    "mutants": [mutants.run],
-    "distro": [distro.run],
-}
-RESUMABLE = ("test-full", "stress", "mutants", "distro")
-ACTIONS: dict[str, Callable[[Options], None]] = {
-    "run": demo.run,
-    "shell": demo.shell,
-    "bench": measure.run,
-    "patch": release.write_series,
-    "dist": release.write_tarball,
-    "setup": lambda _: say("all that the targets need is there"),
+# What pytest collects for each target, under checks/.
+CHECKS = {
+    "test": ["test_scripts.py", "project"],
+    "test-full": ["test_scripts.py", "project", "beside_stock"],
+    "stress": ["test_scripts.py"],
+    "lint": ["project/test_lint.py"],
+    "fuzz": ["project/test_fuzz.py"],
+    "mutants": ["test_mutants.py"],
+    "distro": ["test_distro.py"],
 }
 
 
-def tests_project(options: Options) -> bool:
-    return not options.tree and not options.config
+def setup_groups(run: Run) -> list[str]:
+    boot, build = run.boot_needs(run.arches), run.build_needs(run.arches)
+    test = boot + ["lint", "fuzz", "git", "test", "tool"] * run.has_own_kernel
+    return {"test": test, "test-full": test, "lint": [*build, "lint"], "distro": [*build, "clang"],
+            "fuzz": ["fuzz", "tool"]}.get(run.target, boot)
 
 
-def groups_for(command: str, options: Options) -> list[str]:
-    """What scripts/setup has to provide."""
-    if command in ("run", "shell"):
-        return options.boot_needs([options.one_kernel().arch])
-    boot, build = options.boot_needs(options.arches), options.build_needs(options.arches)
-    test = boot + ["lint", "fuzz", "git", "test", "tool"] * tests_project(options)
-    return {"test": test, "test-full": test, "setup": [*test, "llvm"], "stress": boot,
-            "mutants": boot, "bench": boot, "lint": [*build, "lint"], "distro": [*build, "clang"],
-            "fuzz": ["fuzz", "tool"], "patch": ["git", "graft"], "dist": ["python"]}[command]
-
-
-def run_in_turn(checks: list[Check], options: Options, report: Report) -> bool:
-    """Whether it came to the end."""
-    try:
-        for check in checks:
-            check(options, report)
-    except (StepError, GraftError) as error:
-        # Not kept: it is no test's verdict, and the next run has to try again.
-        report.show(Verdict("harness/stopped_early", "failed", str(error)))
-        return False
-    return True
-
-
-def run_checks(command: str, options: Options) -> int:
-    report = Report(command, options, Verdicts(options) if command in RESUMABLE else None)
-    checks = CHECKS[command]
-    if not tests_project(options):
-        checks = [each for each in checks if each not in (*BESIDE, *AFTER, *SLOW, *TOOL)]
+def become_pytest(run: Run) -> NoReturn:
+    checks = [name for name in CHECKS[run.target] if name != "project" or run.has_own_kernel]
+    if checks != CHECKS[run.target]:
         say("with KDIR or CONFIG, only the kernel is tested, and not the project's own files")
-    # These mostly use one core, so they run beside the next check and its kernel builds.
-    beside = [each for each in checks if each in BESIDE]
-    rest = [each for each in checks if each not in BESIDE]
-    with ThreadPoolExecutor(2) as pool:
-        lanes = [pool.submit(run_in_turn, lane, options, report) for lane in (beside, rest[:1])]
-    if all(lane.result() for lane in lanes):
-        run_in_turn(rest[1:], options, report)
-    return report.finish()
-
-
-def run(args: argparse.Namespace) -> int:
-    out = path_of(args.out)
-    # A series can be made against a tree that is not grafted.
-    if args.command == "patch" and args.kdir:
-        begin()
-        install("git", "graft")
-        release.write_series(Options(out=out, linux=args.linux), path_of(args.kdir))
-        return 0
-
-    options = replace(kernel_options(args), only=args.only, out=out,
-                      resume=one_of("RESUME", args.resume, ("0", "1")) == "1")
-    begin()
-    install(*groups_for(args.command, options))
-    kvm.check(options.arches)
-    if args.command in CHECKS:
-        return run_checks(args.command, options)
-    ACTIONS[args.command](options)
-    return 0
+    # pytest's own report goes to a log. KTAP and the builds' progress go through standard
+    # error, the only stream that pytest's workers inherit.
+    os.dup2(STDOUT, STDERR)
+    os.dup2(os.open(run_folder() / "pytest.log", os.O_WRONLY | os.O_CREAT), STDOUT)
+    # Debian's Python has Debian's pytest, whichever comes first in PATH.
+    os.execv("/usr/bin/python3", [
+        "/usr/bin/python3", "-m", "pytest", f"--numprocesses={JOBS}",
+        f"--junit-xml={run.result('.xml')}", "-o", f"junit_suite_name=poketrace {run.target}",
+        "-o", f"cache_dir={CACHE / 'pytest'}",
+        *(str(TESTING / "checks" / name) for name in checks)])
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="harness")
-    parser.add_argument("command", choices=[*CHECKS, *ACTIONS])
-    add_kernel_arguments(parser)
-    for name, default in ("only", ""), ("resume", ""), ("out", "out"):
-        parser.add_argument(f"--{name}", default=default)
-    args = parser.parse_args()
+    os.environ[ARGUMENTS] = json.dumps(sys.argv[1:])
     try:
-        return run(args)
-    except (StepError, GraftError, OSError) as error:
-        print(f"{args.command}: {error}", file=sys.stderr)
+        run = this_run()
+        begin()
+        install("pytest", *setup_groups(run))
+        kvm.check(run.arches)
+        run.out.mkdir(parents=True, exist_ok=True)
+        become_pytest(run)
+    except (Failure, OSError) as error:
+        print(f"{sys.argv[1]}: {error}", file=sys.stderr)
         return 1
 
 

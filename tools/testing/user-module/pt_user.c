@@ -2,7 +2,8 @@
 /* Stands for a user's own module. Its parameters choose a way to go wrong as it loads. */
 #include <linux/module.h>
 
-static bool warn, oops, stall;
+static bool grumble, warn, oops, stall;
+module_param(grumble, bool, 0);
 module_param(warn, bool, 0);
 module_param(oops, bool, 0);
 module_param(stall, bool, 0);
@@ -11,6 +12,11 @@ static int *nowhere;
 
 static int __init pt_user_init(void)
 {
+	if (grumble) {
+		pr_err("Unable to handle request 7\n");
+		pr_warn("WARNING: fan is slow\n");
+		pr_err("BUG: in the firmware. Oops: retrying after a soft lockup of the fan\n");
+	}
 	WARN_ON(warn);
 	if (oops)
 		WRITE_ONCE(*READ_ONCE(nowhere), 1);

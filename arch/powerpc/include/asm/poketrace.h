@@ -82,12 +82,13 @@ static __always_inline bool poketrace_arch_can_read(const void *addr)
 	return (unsigned long)addr < VMALLOC_START || !poketrace_arch_mmu_is_off();
 }
 
-/* For the hooks in code patching, the module loader, the unwinder and the hash MMU. */
+/* A hook adds this to arch/powerpc/lib/code-patching.c. */
+int poketrace_patch_page(u32 *addr, int (*store)(u32 *alias));
+
+/* For the hooks in the module loader, the unwinder and the hash MMU. */
 void poketrace_redirect_return(void);
 unsigned long poketrace_callchain_link(struct perf_callchain_entry_ctx *entry,
 				       struct pt_regs *regs);
-extern u32 poketrace_batch[];
-int poketrace_write_batch(u32 *alias);
 void poketrace_reserve_veneers(const Elf_Ehdr *hdr, Elf_Shdr *sechdrs,
 			       const char *secstrings, struct module *mod);
 void poketrace_place_veneers(const Elf_Shdr *sechdrs, struct module *mod);

@@ -3,7 +3,6 @@
 # Linux 7.3 tracks call depth only on Intel processors, and the plain config cannot at all.
 # boot: ftrace=function ftrace_filter=rest_init,read_zero,write_null,no_such ftrace_notrace=write_* retbleed=stuff,force
 # qemu: -global x86_64-cpu.vendor=GenuineIntel
-# provokes: not compiled with MITIGATION_CALL_DEPTH_TRACKING
 # full: plain bare othergcc
 has "$T/trace" 'rest_init <-'
 reads 3

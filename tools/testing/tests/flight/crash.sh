@@ -2,7 +2,7 @@
 # A recorder that ftrace= has started prints the last calls before an oops.
 # needs: POKETRACE_FLIGHT
 # boot: ftrace=function_flight ftrace_dump_on_oops=orig_cpu trace_buf_size=8k
-# provokes: NULL pointer dereference|Oops: (Oops: )?(0002|Kernel access of bad area)
+# provokes: Oops: (Oops: )?(0002|Kernel access of bad area)
 is "the tracer" "$(cat "$T/current_tracer")" function_flight
 echo 0 >/proc/sys/kernel/panic_on_oops
 load pt_flight

@@ -33,12 +33,12 @@ taskset 2 usleep 20000
 has "$T/per_cpu/cpu1/trace" '\|    do_idle'
 lacks "$T/per_cpu/cpu1/trace" '\|     +do_idle'
 
-load pt_flight
+load pt_storm
 # A new run, or the returns of calls that other tasks sleep in would be counted too.
 echo nop >"$T/current_tracer"
 echo pt_descend >"$T/set_ftrace_filter"
 echo function_graph_flight >"$T/current_tracer"
-echo 150 >/sys/module/pt_flight/parameters/descend
+echo 150 >/sys/module/pt_storm/parameters/descend
 entries=$(cpu_stat "$T" entries)
 at_least "levels" $((entries / 2)) 64
 is "records kept and dropped" $((entries + 2 * $(cpu_stat "$T" 'dropped events'))) 300

@@ -4,7 +4,7 @@
 # needs: POKETRACE_FLIGHT SMP
 # full: lockdep debug othergcc
 I=$T/instances/one
-load pt_flight
+load pt_storm
 mkdir "$I"
 echo 'pt_call_*' >"$I/set_ftrace_filter"
 echo 64 >"$I/buffer_size_kb"
@@ -12,20 +12,20 @@ echo 64 >"$I/buffer_size_kb"
 # storm INTERRUPTS
 storm() {
 	: >"$I/trace"
-	echo "$1" >/sys/module/pt_flight/parameters/storm
+	echo "$1" >/sys/module/pt_storm/parameters/storm
 }
 
 # counted RECORDS_FOR_A_CALL
 counted() {
 	is "records written" \
 		$(($(cpu_stat "$I" entries) + $(cpu_stat "$I" overrun) + $(cpu_stat "$I" 'read events'))) \
-		$(($(cat /sys/module/pt_flight/parameters/calls) * $1))
+		$(($(cat /sys/module/pt_storm/parameters/calls) * $1))
 }
 
 whole() {
 	grep -v '^#\|LOST' "$1" >lines || true
 	at_least "lines" "$(wc -l <lines)" 2000
-	is "wrong lines" "$(grep -v -e 'pt_flight/\([0-3]\)-.*: pt_call_\1 <-pt_from_\1$' \
+	is "wrong lines" "$(grep -v -e 'pt_storm/\([0-3]\)-.*: pt_call_\1 <-pt_from_\1$' \
 		-e ': pt_call_\(irq\|nmi\) <-pt_from_\1$' lines | head -n 5)" ""
 }
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # A task dies in a callback. Detach falls back on the grace periods, and the engine comes to rest.
 # boot: test=oops
-# provokes: NULL pointer dereference|Oops: (Oops: )?(0002|Kernel access of bad area)
+# provokes: Oops: (Oops: )?(0002|Kernel access of bad area)
 echo 0 >/proc/sys/kernel/panic_on_oops
 load_ops
 load pt_race

@@ -1,0 +1,149 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Runs the same benchmark on both engines, and prints each figure with its ratio."""
+
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+from boot.kernel import ENGINES, Kernel
+from boot.machine import THREADED_CLOCK, Machine
+from boot.payload import Payload
+from boot.steps import JOBS, output
+from boot.streams import say
+
+from ..harness.guest import Guest, built
+from ..harness.qemu_plugins import plugin_option
+from ..harness.run import TESTING, Run
+from . import chart
+from .figures import CHARTED, ROWS, Row, differences
+
+Figures = dict[str, int]
+
+# One CPU, where a nanosecond is an instruction and a sleep takes no host time.
+COUNTING_CLOCK = "-icount shift=0,sleep=off"
+GROUPS = ("boot", "api", "files", "flight", "perf_event", "clients", "halves")
+# Stock has no state file, and would take hours to load the large module.
+OWN_GROUPS = ("many_perf_events", "many_trampolines", "growth")
+# These want a guest with so many possible CPUs.
+POSSIBLE_CPUS = {"cpus 8": 8, "distribution": 64}
+
+
+def label(kernel: Kernel) -> str:
+    """Its name in bench.json."""
+    return f"{kernel.platform.replace('/', '-')}-{kernel.engine}-{kernel.variant}"
+
+
+def figures_in(text: str) -> Figures:
+    return {name: int(value) for name, value in re.findall(r"^figure (\S+) (-?\d+)$", text, re.M)}
+
+
+def measure(machine: Machine, groups: list[str], figures: Figures) -> None:
+    kernel = machine.payload.kernel
+    with Guest() as guest:
+        for group in groups:
+            outcome = guest.run(machine, f"/opt/guest/run-bench {group}", 3600)
+            if not outcome.passed:
+                raise outcome.failure(f"{kernel} could not measure {group}")
+            say(f"{kernel}: measured {group}")
+            figures |= figures_in(outcome.output)
+            tallies = re.findall(r"tally (\S+) (\d+)$", outcome.console, re.M)
+            figures |= {name: min(int(value) for other, value in tallies if other == name)
+                        for name, _ in tallies}
+            figures |= differences(figures)
+
+
+def measure_all(run: Run, results: dict[str, Figures]) -> None:
+    payloads = [built(run.kernel(arch, engine), (TESTING / "bench",))
+                for engine in reversed(ENGINES) for arch in run.arches]
+    plugin = plugin_option(run.arches[0], "tally")
+
+    def take(machine: Machine, *groups: str) -> None:
+        name = label(machine.payload.kernel)
+        measure(machine, [group for group in groups if run.wants(f"{name}/{group}")],
+                results.setdefault(name, {}))
+
+    def count(payload: Payload) -> None:
+        counting = Machine(payload, "nokaslr nosoftlockup", clock=COUNTING_CLOCK, cpus=1)
+        take(counting, *GROUPS)
+        if payload.kernel.engine != "stock":
+            take(counting, *OWN_GROUPS)
+            for group, cpus in POSSIBLE_CPUS.items():
+                take(replace(counting, boot=f"{counting.boot} maxcpus=1", cpus=cpus), group)
+        # Two CPUs: with one, the kernel sends no IPI and patches its lock prefixes out.
+        take(Machine(payload, clock="-icount shift=0", devices=plugin), "tally")
+
+    with ThreadPoolExecutor(JOBS) as pool:
+        list(pool.map(count, payloads))
+    # The wall clock needs the host to itself. The second CPU comes late: threads can run
+    # stale translations of what the boot patches.
+    for payload in payloads:
+        take(Machine(payload, "maxcpus=1", clock=THREADED_CLOCK), "threads")
+        name = label(payload.kernel)
+        if re.match("x86.*-poketrace-", name) and run.wants(f"{name}/processor"):
+            results[name] |= figures_in(output([payload.folder / "bin/workload", "processor"]))
+
+
+def pretty(value: float | None, unit: str) -> str:
+    if value is None:
+        return "-"
+    scales = {"time": ((1e9, " s"), (1e6, " ms"), (1e3, " us")), "count": (),
+              "instructions": ((1e6, " M"), (1e4, ""))}[unit]
+    for scale, suffix in scales:
+        if value >= scale and suffix:
+            return f"{value / scale:,.{0 if value >= 100 * scale else 1}f}{suffix}"
+    return f"{value:,}"
+
+
+def pretty_ratio(ratio: float) -> str:
+    return f"{ratio:,.{0 if ratio >= 100 else 1 if ratio >= 2 else 3}f}x"
+
+
+def judge(row: Row, kernel: Kernel, stock: Figures, ours: Figures) -> str:
+    target, value = row.target(kernel.arch, kernel.linux), ours[row.figure]
+    if isinstance(target, str):
+        factor, _, other = target.removeprefix("<=").partition("*")
+        if other and other not in ours:
+            return ""
+        met = value <= float(factor) * ours.get(other, 1)
+        wording = f"at most {pretty(int(float(factor)), row.unit)}"
+        if other:
+            title = next(each.title for each in ROWS if each.figure == other)
+            wording = f'at most {factor}x "{title}", and it is {value / ours[other]:.2f}x'
+    elif target and row.figure in stock:
+        met, wording = stock[row.figure] >= target * value, f"a ratio of at least {target:g}x"
+    else:
+        return ""
+    return f"{'met' if met else 'MISSED'}: {wording}"
+
+
+def table(kernel: Kernel, stock: Figures, ours: Figures) -> str:
+    lines = [(f"{kernel.arch}, Linux {kernel.linux}", "stock", "poketrace", "ratio", "target")]
+    for row in (row for row in ROWS if row.figure in ours):
+        theirs, value = stock.get(row.figure), ours[row.figure]
+        lines.append((row.title, pretty(theirs, row.unit), pretty(value, row.unit),
+                      pretty_ratio(theirs / value) if theirs and value else "-",
+                      judge(row, kernel, stock, ours)))
+    return "".join(f"{a:44} {b:>10} {c:>10} {d:>8}  {e}".rstrip() + "\n" for a, b, c, d, e in lines)
+
+
+def run_benchmarks(run: Run) -> None:
+    """With T=, the figures that are not measured again stay as the last run left them."""
+    run.out.mkdir(parents=True, exist_ok=True)
+    path = run.out / "bench.json"
+    saved: dict[str, Figures] = {}
+    if path.exists() and (run.only or run.arch):
+        saved = json.loads(path.read_text())
+    try:
+        measure_all(run, saved)
+    finally:
+        path.write_text(json.dumps(saved, indent=1))
+
+    ratios = {}
+    for arch in run.arches:
+        ours, stock = (saved[label(run.kernel(arch, engine))] for engine in ENGINES)
+        print(f"\n{table(run.kernel(arch), stock, ours)}", end="")
+        ratios[arch] = {row.title: stock[row.figure] / ours[row.figure] for row in CHARTED
+                        if row.figure in stock and ours.get(row.figure)}
+    (run.out / "bench.svg").write_text(chart.draw(ratios))
+    print(f"\nThe chart is {run.out}/bench.svg, and the figures are in {path}.")
