@@ -19,12 +19,12 @@ from boot.arch import ARCHES
 from boot.cache import scratch
 from boot.debian import host_mirror
 from boot.source import Source
-from boot.steps import ENVIRONMENT, TIED, capture, output, step
+from boot.steps import ENVIRONMENT, capture, output, step
 from release.project import PROJECT
 from release.versions import NEWEST, OLDEST
 
 from ...harness.selection import named, on_x86, slow
-from .booting import PATIENCE, await_text, console_of
+from .booting import PATIENCE, await_text, console_of, started
 from .trees import pristine_excerpt, unpacked_tarball
 
 pytestmark = named("host/{test}")
@@ -136,9 +136,7 @@ def test_resume():
     add_test(project, "stress/mine_1", f"# {project}\nfalse")
     add_test(project, "stress/mine_2", "sleep 2")
     make = ["make", "stress", "T=/mine_"]
-    with subprocess.Popen([*TIED, *make], cwd=project, env=ENVIRONMENT, stdin=subprocess.DEVNULL,
-                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-                          start_new_session=True) as first:
+    with started("env", "-C", project, *make, stderr=subprocess.STDOUT) as first:
         try:
             await_text(console_of(first.stdout), "not ok 1 .*mine_1\n", PATIENCE)
         finally:
