@@ -23,7 +23,7 @@
  *	as a live patch, also waits for a Tasks RCU grace period.
  *
  * perf gets a text-poke record for every change, and KSYMBOL records around each trampoline's life.
- * It is told of BPF images and of modules' text too. See Documentation/trace/poketrace/, where
+ * It is told of BPF's code and of modules' text too. See Documentation/trace/poketrace/, where
  * terms.rst defines the words that the code uses.
  */
 #ifndef _LINUX_POKETRACE_H
@@ -32,6 +32,7 @@
 #include <linux/types.h>
 
 struct bpf_ksym;
+struct bpf_prog;
 struct bpf_tramp_image;
 struct dentry;
 struct file;
@@ -92,6 +93,10 @@ void poketrace_perf_free(struct perf_event *event);
 void poketrace_perf_start_begin(struct perf_event *event);
 void poketrace_perf_start_end(struct perf_event *event);
 
+/* x86 calls these for each page of thunks that it makes for the ITS mitigation. */
+void poketrace_thunk_page_comes(const void *page);
+void poketrace_thunk_page_goes(const void *page);
+
 #else
 
 static inline int poketrace_perf_set_filter(struct perf_event *event, int err)
@@ -112,6 +117,8 @@ static inline int poketrace_perf_open(struct perf_event *event) { return 0; }
 static inline void poketrace_perf_free(struct perf_event *event) { }
 static inline void poketrace_perf_start_begin(struct perf_event *event) { }
 static inline void poketrace_perf_start_end(struct perf_event *event) { }
+static inline void poketrace_thunk_page_comes(const void *page) { }
+static inline void poketrace_thunk_page_goes(const void *page) { }
 
 #endif
 
@@ -130,6 +137,8 @@ static inline void poketrace_bpf_poke_end(void) { }
 /* BPF calls these only if POKETRACE_RECORDS_BPF is true. They also send the KSYMBOL records. */
 void poketrace_bpf_image_comes(const struct bpf_ksym *ksym);
 void poketrace_bpf_image_goes(const struct bpf_ksym *ksym);
+void poketrace_bpf_program_comes(const struct bpf_prog *prog);
+void poketrace_bpf_program_goes(const struct bpf_prog *prog);
 
 /* kernel/bpf/trampoline.c calls this, only with HAVE_SINGLE_FTRACE_DIRECT_OPS. */
 bool poketrace_bpf_keep_stuck_image(struct bpf_tramp_image *image,

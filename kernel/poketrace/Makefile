@@ -29,9 +29,9 @@ obj-$(CONFIG_POKETRACE_KUNIT_TEST) += plan/plan_test.o
 
 # The code that makes those calls
 obj-y += code/pool.o code/trampoline.o code/dispatch.o code/drain.o
-obj-$(CONFIG_PERF_EVENTS) += code/record.o code/journal.o
+obj-$(CONFIG_PERF_EVENTS) += code/record.o code/journal.o code/foreign.o
 ifdef CONFIG_PERF_EVENTS
-obj-$(CONFIG_BPF_JIT) += code/bpf_images.o
+obj-$(CONFIG_BPF_JIT) += code/bpf.o
 obj-$(CONFIG_MODULES) += code/module_text.o
 endif
 
@@ -53,7 +53,7 @@ obj-y += tracefs/words.o tracefs/editor.o tracefs/filter_file.o
 obj-y += tracefs/command.o tracefs/probe.o tracefs/mapper.o
 obj-y += tracefs/function_lists.o tracefs/state.o tracefs/instance.o
 obj-y += tracefs/ops_list.o tracefs/owner.o
-obj-$(CONFIG_PERF_EVENTS) += perf/function_event.o perf/announce.o
+obj-$(CONFIG_PERF_EVENTS) += perf/function_event.o perf/maps.o perf/announce.o
 obj-$(CONFIG_POKETRACE_FLIGHT) += flight/write.o flight/clock.o flight/masks.o flight/convert.o
 obj-$(CONFIG_POKETRACE_FLIGHT) += flight/rings.o flight/readers.o flight/options.o flight/tracers.o
 obj-$(CONFIG_POKETRACE_FLIGHT) += flight/snapshot.o

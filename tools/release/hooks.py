@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from .project import PROJECT, Failure
-from .versions import VERSIONS
+from .versions import NEWEST, VERSIONS
 
 # The text of each patch by its file's name, in the order in which they apply.
 Hooks = dict[str, str]
@@ -22,6 +22,11 @@ def read_series(folder: Path, linux: str) -> Hooks:
 
 def own_hooks(linux: str) -> Hooks:
     return read_series(PROJECT / "patches", linux)
+
+
+def perf_patches(linux: str) -> Hooks:
+    """They are in the series for the newest Linux, whose perf serves the older one too."""
+    return read_series(PROJECT / "patches", "perf") if linux == NEWEST else {}
 
 
 def released_hooks() -> Hooks:

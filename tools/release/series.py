@@ -8,9 +8,10 @@ from pathlib import Path
 
 from .files import write_all
 from .graft import hooked_contents, own_files, version_of
-from .hooks import apply_hook, own_hooks
+from .hooks import apply_hook, hooked_files, own_hooks, perf_patches
 from .project import Failure, git
 from .receipt import RECEIPT, receipt_for
+from .versions import NEWEST
 
 # New files come first. Nothing builds them until the last hook adds the option.
 # A subject, a message, and a pattern for the files of that patch.
@@ -59,10 +60,15 @@ record every call cheaply enough to be left on.
 
 The series is against Linux {linux}. New files come first, and nothing
 builds them yet. Then come small hooks in existing files, each inert with
-the option off. The last hook adds the option.
+the option off. The last hook adds the option.{perf}
 
 Documentation/trace/poketrace/ has the design, every difference from
 stock ftrace, and the measurements."""
+COVER_PERF = """
+
+The patches to the perf tool stand alone. Unmodified perf follows the
+records too, unless its ring is too small for the kernel to lay out its
+maps."""
 RECEIPT_SUBJECT = "poketrace: add the receipt for make graft (not for merging)"
 RECEIPT_TEXT = """\
 It lists the files and the hooks of this series, so that a later release
@@ -80,10 +86,11 @@ def author_in(folder: Path) -> str:
 
 
 def copy_pristine(source: Path, target: Path) -> None:
-    """Copies the files of the tree @source that a graft reads, with no hook in them."""
+    """Copies the files of the tree @source that a series reads, with no hook in them."""
     version_of(source)
-    write_all(target, {"Makefile": (source / "Makefile").read_bytes(),
-                       **hooked_contents(source, {})})
+    names = "Makefile", *hooked_files(perf_patches(NEWEST))
+    write_all(target, {name: (source / name).read_bytes() for name in names
+                       if (source / name).exists()} | hooked_contents(source, {}))
 
 
 def commit(tree: Path, message: str, author: str = NOBODY) -> None:
@@ -96,7 +103,7 @@ def commit_graft(tree: Path, linux: str, author: str) -> None:
     for subject, body, pattern in PARTS:
         if write_all(tree, {name: data for name, data in files.items() if re.match(pattern, name)}):
             commit(tree, f"{subject}\n\n{body}", author)
-    for name, text in hooks.items():
+    for name, text in (hooks | perf_patches(linux)).items():
         apply_hook(tree, name, text)
         commit(tree, text.split("\n---\n")[0].removeprefix("Subject: [PATCH] "), author)
     write_all(tree, {RECEIPT: receipt_for(hooks, files).encode()})
@@ -118,7 +125,7 @@ def make_series(source: Path, linux: str, author: str, target: Path) -> list[Pat
         git(tree, "-c", f"user.name={name}", "-c", f"user.email={address.rstrip('>')}",
             "format-patch", "-q", "--cover-letter", "-o", target, base, isolated=True)
     letter = target / "0000-cover-letter.patch"
-    text = COVER_TEXT.format(linux=version_of(source))
+    text = COVER_TEXT.format(linux=version_of(source), perf=COVER_PERF * bool(perf_patches(linux)))
     letter.with_suffix(".txt").write_bytes(
         letter.read_bytes().replace(b"*** SUBJECT HERE ***", COVER_SUBJECT.encode())
         .replace(b"*** BLURB HERE ***", text.encode()))

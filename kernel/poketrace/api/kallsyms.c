@@ -4,6 +4,7 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
+#include "../code/pool.h"
 #include "../code/trampoline.h"
 #include "../sites/names.h"
 #include "kallsyms.h"
@@ -146,13 +147,36 @@ static bool nth_trampoline(unsigned int index, struct symbol *symbol)
 	return trampoline;
 }
 
+/*
+ * When root runs perf report, perf drops the names that were recorded, and asks /proc/kallsyms. So
+ * once a recording knows of a trampoline, a line names what has gone from the pool's first page.
+ * No other code ever gets that page. If there is such a line, this subtracts it from *@index.
+ */
+static bool nth_freed_trampoline(unsigned int *index, struct symbol *symbol)
+{
+	unsigned long page = poketrace_pool_first_page();
+	struct poketrace_trampoline *there;
+	struct poketrace_image *image;
+
+	if (!page || !READ_ONCE(poketrace_trampoline_was_recorded))
+		return false;
+	image = poketrace_image_at(page);
+	there = container_of(image, struct poketrace_trampoline, image);
+	/* The line of a trampoline that is in use there does as well. */
+	if (image && xa_load(&poketrace_trampolines, there->index) == there)
+		return false;
+	*symbol = (struct symbol) { page, "freed_" POKETRACE_SYMBOL, TRAMPOLINE_MODULE, 't' };
+	return !(*index)--;
+}
+
 int ftrace_mod_get_kallsym(unsigned int symnum, unsigned long *value, char *type,
 			   char *name, char *module_name, int *exported)
 {
 	struct symbol symbol;
 
 	guard(preempt)();
-	if (!nth_init_name(&symnum, &symbol) && !nth_trampoline(symnum, &symbol))
+	if (!nth_init_name(&symnum, &symbol) && !nth_freed_trampoline(&symnum, &symbol) &&
+	    !nth_trampoline(symnum, &symbol))
 		return -ERANGE;
 
 	*value = symbol.addr;

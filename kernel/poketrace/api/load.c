@@ -262,6 +262,8 @@ void ftrace_module_enable(struct module *mod)
 {
 	struct poketrace_text *text;
 
+	poketrace_record_module_start(mod);
+
 	guard(mutex)(&ftrace_lock);
 	add_module_text(mod, MOD_TEXT, &mod->core_kallsyms);
 	/* This table has the init symbols. The loader replaces it only after ftrace_free_mem(). */

@@ -1,17 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The journal lists the trampolines and BPF images that exist. It sends perf the KSYMBOL and
- * text-poke records of each as it comes, changes and goes, and repeats the first ones for a
- * recording that starts later.
+ * The journal lists the code that exists outside vmlinux. It sends perf the KSYMBOL and text-poke
+ * records of each entry as it comes, changes and goes, and repeats the first ones for a recording
+ * that starts later.
  */
+#include <linux/kallsyms.h>
+#include <linux/memory.h>
 #include <linux/perf_event.h>
 
 #include "journal.h"
 
 DEFINE_MUTEX(poketrace_journal_lock);
 LIST_HEAD(poketrace_listeners);
+LIST_HEAD(poketrace_journal);
+bool poketrace_trampoline_was_recorded;
 
-static LIST_HEAD(entries);
 static u64 last_serial;
 
 /*
@@ -57,45 +60,136 @@ static void relay(const struct poketrace_record *record)
 /* Sends @record to @listener alone or, if that is NULL, to every recording. */
 static void tell(const struct poketrace_record *record, struct poketrace_listener *listener)
 {
+	guard(migrate)();
 	if (listener) {
 		poketrace_deliver(record, listener->event);
+	} else if (record->for_decoders) {
+		poketrace_for_each_recording(listener, record)
+			poketrace_deliver(record, listener->event);
 	} else {
-		guard(migrate)();
 		poketrace_emit(record, NULL);
 		relay(record);
 	}
 }
 
+/* This KSYMBOL has the name and the type that stock gives the code. */
 static void tell_symbol(const struct poketrace_journal_entry *entry, bool goes,
 			struct poketrace_listener *listener)
 {
-	const struct poketrace_record record = {
-		.type = POKETRACE_RECORD_SYMBOL,
-		.addr = entry->start,
-		.old_len = goes ? entry->size : 0,
-		.new_len = goes ? 0 : entry->size,
-		.name = entry->name,
-		.kind = entry->symbol_type,
-	};
+	struct poketrace_record record =
+		poketrace_map_symbol(entry->start, entry->size, entry->name, goes);
 
+	record.for_decoders = entry->code == POKETRACE_CODE_UNLISTED_BPF ||
+			      entry->code == POKETRACE_CODE_THUNKS;
+	if (entry->code == POKETRACE_CODE_BPF_IMAGE || entry->code == POKETRACE_CODE_BPF_PROGRAM)
+		record.symbol_type = PERF_RECORD_KSYMBOL_TYPE_BPF;
 	tell(&record, listener);
+}
+
+/*
+ * The map that perf makes for a KSYMBOL of BPF's takes no bytes. So decoders first get one that
+ * makes a map which does, and to which BPF's then only adds a name.
+ *
+ * perf also refuses bytes if the map's first name is that of a BPF trampoline or dispatcher, hence
+ * the underscores. Of the names at one address it shows the middle one, hence the second record.
+ */
+void poketrace_make_writable_map(const struct poketrace_journal_entry *entry, unsigned int size,
+				 struct poketrace_listener *listener)
+{
+	struct poketrace_record record =
+		poketrace_map_symbol(entry->start, size, entry->name, false);
+	/* Under the journal's lock. */
+	static char disguise[KSYM_NAME_LEN];
+
+	if (list_empty(&poketrace_listeners))
+		return;
+	if (entry->code == POKETRACE_CODE_BPF_IMAGE) {
+		snprintf(disguise, sizeof(disguise), "__%s", entry->name);
+		record.name = disguise;
+		tell(&record, listener);
+		record.name = entry->name;
+	}
+	tell(&record, listener);
+}
+
+static bool is_for_all(const struct poketrace_journal_entry *entry)
+{
+	return entry->code == POKETRACE_CODE_TRAMPOLINE || entry->code == POKETRACE_CODE_BPF_IMAGE;
+}
+
+static bool is_module(const struct poketrace_journal_entry *entry)
+{
+	return entry->code == POKETRACE_CODE_MODULE || entry->code == POKETRACE_CODE_MODULE_INIT;
+}
+
+/*
+ * Any user can load a filter that is larger than a ring, so its pieces must not crowd out perf's
+ * other records. The first one always goes, so that a reader can tell that the rest is missing.
+ */
+static void offer_piece(const struct poketrace_journal_entry *entry,
+			const struct poketrace_record *piece, struct poketrace_listener *listener)
+{
+	if ((listener->may_see_bpf || entry->code == POKETRACE_CODE_THUNKS) &&
+	    (piece->addr == entry->start ||
+	     poketrace_ring_has_room(listener->event, POKETRACE_PIECE)))
+		poketrace_deliver(piece, listener->event);
+}
+
+static void tell_piece(const struct poketrace_journal_entry *entry,
+		       const struct poketrace_record *piece, struct poketrace_listener *listener)
+{
+	guard(migrate)();
+	if (is_for_all(entry)) {
+		tell(piece, listener);
+	} else if (listener) {
+		offer_piece(entry, piece, listener);
+	} else {
+		poketrace_for_each_recording(listener, piece)
+			offer_piece(entry, piece, listener);
+	}
 }
 
 static void tell_bytes(const struct poketrace_journal_entry *entry, bool goes,
 		       struct poketrace_listener *listener)
 {
+	/*
+	 * BPF patches a program's tail calls under text_mutex, and not under the journal's lock.
+	 * Without the mutex we could copy a passing INT3, or bytes whose text poke comes later.
+	 */
+	bool locks = entry->code == POKETRACE_CODE_BPF_PROGRAM && !list_empty(&poketrace_listeners);
+
+	if (locks)
+		mutex_lock(&text_mutex);
 	for (unsigned int done = 0; done < entry->size; done += POKETRACE_PIECE) {
-		const struct poketrace_record record =
+		const struct poketrace_record piece =
 			poketrace_piece(entry->start + done, entry->size - done, goes);
 
-		tell(&record, listener);
+		tell_piece(entry, &piece, listener);
 	}
+	if (locks)
+		mutex_unlock(&text_mutex);
 }
 
-/* The KSYMBOL record comes first, because perf drops bytes that fall outside its maps. */
+/* A recording must get an image's underscored name only once, or perf could show that one. */
+static bool needs_writable_map(const struct poketrace_journal_entry *entry,
+			       const struct poketrace_listener *listener)
+{
+	if (entry->code != POKETRACE_CODE_BPF_IMAGE)
+		return entry->code == POKETRACE_CODE_BPF_PROGRAM;
+	return !listener || (listener->leads && !(listener->has_image_maps &&
+						  entry->serial <= listener->first_serial));
+}
+
+/* The KSYMBOL records come first, because perf drops bytes that fall outside its maps. */
 static void tell_birth(const struct poketrace_journal_entry *entry,
 		       struct poketrace_listener *listener)
 {
+	if (is_module(entry) || (listener && !listener->leads && !is_for_all(entry)))
+		return;
+	if (needs_writable_map(entry, listener))
+		poketrace_make_writable_map(entry, entry->size, listener);
+	if (entry->code == POKETRACE_CODE_TRAMPOLINE && !list_empty(&poketrace_listeners))
+		WRITE_ONCE(poketrace_trampoline_was_recorded, true);
 	tell_symbol(entry, false, listener);
 	tell_bytes(entry, false, listener);
 }
@@ -104,8 +198,12 @@ static void tell_birth(const struct poketrace_journal_entry *entry,
 void poketrace_backlog_fill(struct poketrace_listener *listener)
 {
 	lockdep_assert_held(&poketrace_journal_lock);
-	listener->backlog = list_first_entry_or_null(&entries, typeof(*listener->backlog), link);
+	listener->backlog =
+		list_first_entry_or_null(&poketrace_journal, typeof(*listener->backlog), link);
 	listener->backlog_end = last_serial;
+	if (!listener->has_started)
+		listener->first_serial = last_serial;
+	listener->has_started = true;
 }
 
 void poketrace_backlog_tell_next(struct poketrace_listener *listener)
@@ -114,7 +212,7 @@ void poketrace_backlog_tell_next(struct poketrace_listener *listener)
 
 	lockdep_assert_held(&poketrace_journal_lock);
 	tell_birth(entry, listener);
-	if (list_is_last(&entry->link, &entries) ||
+	if (list_is_last(&entry->link, &poketrace_journal) ||
 	    list_next_entry(entry, link)->serial > listener->backlog_end)
 		listener->backlog = NULL;
 	else
@@ -124,7 +222,7 @@ void poketrace_backlog_tell_next(struct poketrace_listener *listener)
 static void append(struct poketrace_journal_entry *entry)
 {
 	entry->serial = ++last_serial;
-	list_add_tail(&entry->link, &entries);
+	list_add_tail(&entry->link, &poketrace_journal);
 }
 
 /*
@@ -163,6 +261,8 @@ void poketrace_journal_death(struct poketrace_journal_entry *entry)
 {
 	guard(mutex)(&poketrace_journal_lock);
 	take_out(entry);
+	if (is_module(entry))
+		return;
 	tell_bytes(entry, true, NULL);
 	tell_symbol(entry, true, NULL);
 }

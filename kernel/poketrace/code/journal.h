@@ -7,12 +7,27 @@
 
 #include "record.h"
 
+/* What an entry's code is, which decides who is told of it. */
+enum poketrace_code {
+	/* Every event gets the name and the bytes of these two. */
+	POKETRACE_CODE_TRAMPOLINE,
+	POKETRACE_CODE_BPF_IMAGE,
+	/* Every event gets the name, as on stock. Only decoders get the bytes. */
+	POKETRACE_CODE_BPF_PROGRAM,
+	/* Linux gives these no symbol, so only decoders are told. One is a seccomp filter. */
+	POKETRACE_CODE_UNLISTED_BPF,
+	POKETRACE_CODE_THUNKS,
+	/* The journal only lists these. module_text.c sends their records. */
+	POKETRACE_CODE_MODULE,
+	POKETRACE_CODE_MODULE_INIT,
+};
+
 /**
- * struct poketrace_journal_entry - a trampoline or a BPF image, from its birth to its death
- * @start: where its code is
+ * struct poketrace_journal_entry - code outside vmlinux, from its birth to its death
+ * @start: where it is
  * @name: its symbol
  * @size: its length in bytes
- * @symbol_type: the PERF_RECORD_KSYMBOL_TYPE_* of that symbol
+ * @code: what it is
  * @link: in the journal's list, to whose end an entry moves whenever its code changes
  * @serial: its place in that list: a later entry has a higher one
  */
@@ -20,7 +35,7 @@ struct poketrace_journal_entry {
 	unsigned long start;
 	const char *name;
 	unsigned int size;
-	u16 symbol_type;
+	enum poketrace_code code;
 	struct list_head link;
 	u64 serial;
 };
@@ -34,6 +49,12 @@ struct poketrace_journal_entry {
  *	is only compared, to find the events that have started since.
  * @backlog: the first entry from before its start that it has yet to be told of, or NULL
  * @backlog_end: the serial of the last such entry
+ * @first_serial: that of the last entry from before its first start
+ * @may_see_bpf: its opener could have asked BPF for the code of a program
+ * @has_started: it has been recording at some time
+ * @leads: it is the first of its recording to get both names and bytes. Only this one is told of
+ *	older code that is for decoders alone.
+ * @has_image_maps: its first records have made the maps of the older BPF images
  * @stalled: the module loader gave up waiting for room in its ring, and there is still none
  */
 struct poketrace_listener {
@@ -43,6 +64,11 @@ struct poketrace_listener {
 	const void *ring;
 	struct poketrace_journal_entry *backlog;
 	u64 backlog_end;
+	u64 first_serial;
+	bool may_see_bpf;
+	bool has_started;
+	bool leads;
+	bool has_image_maps;
 	bool stalled;
 };
 
@@ -54,10 +80,13 @@ struct poketrace_listener {
 extern struct mutex poketrace_journal_lock;
 
 /*
- * All listeners, with those of one recording next to each other. The list and the three functions
- * after it need poketrace_journal_lock.
+ * All listeners, with those of one recording next to each other, and all entries. The lists and the
+ * four functions after them need poketrace_journal_lock.
  */
+extern struct list_head poketrace_journal;
 extern struct list_head poketrace_listeners;
+void poketrace_make_writable_map(const struct poketrace_journal_entry *entry, unsigned int size,
+				 struct poketrace_listener *listener);
 void poketrace_backlog_fill(struct poketrace_listener *listener);
 void poketrace_backlog_tell_next(struct poketrace_listener *listener);
 struct poketrace_listener *poketrace_next_recording(struct poketrace_listener **cursor,
@@ -71,6 +100,9 @@ struct poketrace_listener *poketrace_next_recording(struct poketrace_listener **
 	for (struct poketrace_listener *__cursor = NULL;			\
 	     ((listener) = poketrace_next_recording(&__cursor, record));)
 
+/* A recording has been told of a trampoline, so a report may yet have to name that. */
+extern bool poketrace_trampoline_was_recorded;
+
 /* The caller fills in the first four fields of @entry. */
 void poketrace_journal_birth(struct poketrace_journal_entry *entry);
 void poketrace_journal_death(struct poketrace_journal_entry *entry);
@@ -82,6 +114,8 @@ void poketrace_journal_patch_end(void);
 void poketrace_journal_rewrite(struct poketrace_journal_entry *entry, unsigned long addr,
 			       const void *bytes, unsigned int len);
 #else
+static const bool poketrace_trampoline_was_recorded;
+
 static inline void poketrace_journal_birth(struct poketrace_journal_entry *entry) { }
 static inline void poketrace_journal_death(struct poketrace_journal_entry *entry) { }
 

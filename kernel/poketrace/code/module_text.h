@@ -5,14 +5,16 @@
 struct module;
 
 /*
- * These tell perf that a module's init text is going away, or that all of its remaining text is.
- * Nothing runs or patches that text any more. Both may sleep for seconds, so the caller must not
- * hold ftrace_lock.
+ * These tell perf that a module is about to be patched for the first time, that its init text is
+ * going away, and that all of its remaining text is. Each may sleep for seconds, so the caller must
+ * not hold ftrace_lock.
  */
 #if defined(CONFIG_PERF_EVENTS) && defined(CONFIG_MODULES)
+void poketrace_record_module_start(struct module *mod);
 void poketrace_record_init_end(struct module *mod);
 void poketrace_record_module_end(struct module *mod);
 #else
+static inline void poketrace_record_module_start(struct module *mod) { }
 static inline void poketrace_record_init_end(struct module *mod) { }
 static inline void poketrace_record_module_end(struct module *mod) { }
 #endif

@@ -44,6 +44,7 @@ struct pool_page {
  */
 static struct hlist_head by_room[MAX_GRAINS + 1];
 static DEFINE_HASHTABLE(by_start, 8);
+static struct pool_page *first_page;
 static unsigned long nr_pages;
 static unsigned long used_grains;
 static struct delayed_work *waits_for_room;
@@ -79,10 +80,16 @@ static struct pool_page *add_page(void)
 	return no_free_ptr(page);
 }
 
-/* The pool always keeps one page, so that attaching to one function need not allocate one. */
+/* The pool always keeps this page, so that attaching to one function need not allocate one. */
 void __init poketrace_pool_start(void)
 {
-	add_page();
+	first_page = add_page();
+}
+
+/* Returns zero if there was no memory for it. This needs no lock. */
+unsigned long poketrace_pool_first_page(void)
+{
+	return first_page ? first_page->start : 0;
 }
 
 static unsigned long take_from(struct pool_page *page, unsigned int grains)
@@ -138,7 +145,7 @@ void poketrace_pool_free(unsigned long addr, unsigned int size)
 
 		bitmap_clear(page->used, offset_in_page(addr) / GRAIN, grains);
 		used_grains -= grains;
-		if (nr_pages > 1 && bitmap_empty(page->used, GRAINS_PER_PAGE)) {
+		if (page != first_page && bitmap_empty(page->used, GRAINS_PER_PAGE)) {
 			hlist_del(&page->by_room);
 			hash_del(&page->by_start);
 			nr_pages--;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Writes text-poke records, KSYMBOL records and labels to perf's events. */
-#include <linux/kallsyms.h>
+/* Writes text-poke, KSYMBOL and MMAP records to perf's events. */
+#include <linux/module.h>
 #include <linux/perf_event.h>
 #include <linux/poketrace.h>
 
@@ -13,28 +13,18 @@
  */
 #define BIRTH_OVERHEAD	256
 
-/*
- * A label says what a KSYMBOL record would. It is sent as the old bytes of a text poke at address
- * zero; module_text.c says why.
- */
-struct label {
-	u32 size;
-	u16 kind;
-	u16 flags;
-	u64 addr;
-	char name[KSYM_NAME_LEN];
-};
-
 struct delivery {
 	struct perf_event *event;
-	const struct poketrace_record *record;
+	const struct poketrace_record *records;
+	unsigned int nr;
 	bool done;
 };
 
 bool poketrace_event_asks_for(const struct perf_event *event, const struct poketrace_record *record)
 {
-	return record->type == POKETRACE_RECORD_SYMBOL ? event->attr.ksymbol :
-							 event->attr.text_poke;
+	if (record->type != POKETRACE_RECORD_SYMBOL)
+		return event->attr.text_poke;
+	return event->attr.ksymbol && (event->attr.text_poke || !record->for_decoders);
 }
 
 /* Returns the event's ring buffer if it is enabled and has one, and otherwise NULL. */
@@ -67,47 +57,60 @@ bool poketrace_event_is_local(const struct perf_event *event)
 	return event->attach_state & PERF_ATTACH_TASK ? current_task_has(event) : !!event->ctx;
 }
 
+static unsigned long bytes_unread(const struct perf_buffer *ring)
+{
+	/* A ring that is written backwards has its head below its tail. */
+	return abs((long)(local_read(&ring->head) - READ_ONCE(ring->user_page->data_tail)));
+}
+
 /*
- * Is there room to announce @bytes of code? A quarter of the ring is left for perf's other records.
+ * Returns how many more bytes we may write. A quarter of the ring is left for perf's other records.
  * Three quarters is still more than the half at which perf, by default, wakes the reader, so the
  * reader will make room.
  */
-bool poketrace_ring_has_room(struct perf_event *event, unsigned int bytes)
+unsigned long poketrace_ring_room(struct perf_event *event)
 {
 	struct perf_buffer *ring;
-	unsigned long used;
+	unsigned long ours;
 
 	/* perf frees a ring buffer after an RCU grace period. */
 	guard(rcu)();
 	ring = READ_ONCE(event->rb);
-	if (!ring)
-		return false;
-	/* A ring that is written backwards has its head below its tail. */
-	used = abs((long)(local_read(&ring->head) - READ_ONCE(ring->user_page->data_tail)));
-	/*
-	 * Waiting cannot help if the ring is empty, or is one that overwrites and is never drained.
-	 */
-	return !used || ring->overwrite ||
-	       used + bytes + BIRTH_OVERHEAD <= perf_data_size(ring) / 4 * 3;
+	ours = ring ? perf_data_size(ring) / 4 * 3 : 0;
+	return ours ? ours - min(ours, bytes_unread(ring)) : 0;
 }
 
-/*
- * The label goes in the old bytes, and not in a field of its own after them, because perf 7.3
- * expects the sample id right after a text poke's bytes.
- */
-static noinline void write_label(const struct poketrace_record *record, struct perf_event *event)
+/* Should @bytes of code be announced now, and not after a wait for the reader? */
+bool poketrace_ring_has_room(struct perf_event *event, unsigned int bytes)
 {
-	struct label label = {
-		.size = record->old_len + record->new_len,
-		.kind = record->kind,
-		.flags = (record->old_len ? POKETRACE_LABEL_ENDS : 0) |
-			 (record->too_large ? POKETRACE_LABEL_TOO_LARGE : 0),
-		.addr = record->addr,
-	};
+	struct perf_buffer *ring;
 
-	strscpy(label.name, record->name);
-	perf_event_text_poke_to(event, NULL, &label,
-				offsetof(struct label, name) + strlen(label.name) + 1, NULL, 0);
+	guard(rcu)();
+	ring = READ_ONCE(event->rb);
+	/* Waiting cannot help if the ring is empty, or is one that overwrites and is never read. */
+	return ring && (!bytes_unread(ring) || ring->overwrite ||
+			bytes + BIRTH_OVERHEAD <= poketrace_ring_room(event));
+}
+
+static noinline void write_map(const struct poketrace_record *record, struct perf_event *event)
+{
+	struct {
+		struct perf_event_header header;
+		u32 pid, tid;
+		u64 addr, len, offset;
+		char name[ALIGN(MODULE_NAME_LEN + 2, sizeof(u64))];
+	} map = { .pid = -1, .addr = record->addr, .len = record->new_len };
+	struct perf_output_handle handle;
+	struct perf_sample_data sample;
+
+	strscpy(map.name, record->name);
+	perf_event_header__init(&map.header, &sample, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL,
+				sizeof(map), event);
+	if (perf_output_begin(&handle, &sample, event, map.header.size))
+		return;
+	perf_output_put(&handle, map);
+	perf_event__output_id_sample(event, &handle, &sample);
+	perf_output_end(&handle);
 }
 
 /*
@@ -123,21 +126,22 @@ void poketrace_emit(const struct poketrace_record *record, struct perf_event *ev
 					record->old_len, record->new_bytes, record->new_len);
 		break;
 	case POKETRACE_RECORD_SYMBOL:
-		perf_event_ksymbol_to(event, record->kind, record->addr,
+		perf_event_ksymbol_to(event, record->symbol_type, record->addr,
 				      record->old_len + record->new_len, record->old_len,
 				      record->name);
 		break;
-	case POKETRACE_RECORD_LABEL:
-		write_label(record, event);
+	case POKETRACE_RECORD_MAP:
+		write_map(record, event);
 		break;
 	}
 }
 
-static void write_record(void *data)
+static void write_records(void *data)
 {
 	struct delivery *delivery = data;
 
-	poketrace_emit(delivery->record, delivery->event);
+	for (unsigned int i = 0; i < delivery->nr; i++)
+		poketrace_emit(&delivery->records[i], delivery->event);
 	delivery->done = true;
 }
 
@@ -146,27 +150,31 @@ static void write_if_current(void *data)
 	struct delivery *delivery = data;
 
 	if (current == delivery->event->hw.target)
-		write_record(delivery);
+		write_records(delivery);
 }
 
 /* task_call_func() keeps @task from starting to run, and so from writing to the ring meanwhile. */
 static int write_if_off_cpu(struct task_struct *task, void *delivery)
 {
 	if (!task_curr(task))
-		write_record(delivery);
+		write_records(delivery);
 	return 0;
 }
 
-/* Writes @record to @event from any CPU, without racing with the ring's usual writer. */
-void poketrace_deliver(const struct poketrace_record *record, struct perf_event *event)
+/*
+ * Writes @records to @event from any CPU, without racing with the ring's usual writer. They have
+ * to be of one type, and few, since interrupts are off meanwhile.
+ */
+void poketrace_deliver_all(const struct poketrace_record *records, unsigned int nr,
+			   struct perf_event *event)
 {
-	struct delivery delivery = { .event = event, .record = record };
+	struct delivery delivery = { .event = event, .records = records, .nr = nr };
 	struct task_struct *task = event->hw.target;
 
-	if (!poketrace_event_asks_for(event, record))
+	if (!poketrace_event_asks_for(event, records))
 		return;
 	if (event->cpu >= 0) {
-		smp_call_function_single(event->cpu, write_record, &delivery, true);
+		smp_call_function_single(event->cpu, write_records, &delivery, true);
 		return;
 	}
 	/*

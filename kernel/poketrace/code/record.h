@@ -2,9 +2,9 @@
 #ifndef _POKETRACE_RECORD_H
 #define _POKETRACE_RECORD_H
 
-#include <linux/bits.h>
 #include <linux/minmax.h>
 #include <linux/types.h>
+#include <uapi/linux/perf_event.h>
 
 struct perf_event;
 
@@ -17,34 +17,27 @@ struct perf_event;
  */
 #define POKETRACE_PIECE		4096U
 
+/* An upper bound on a KSYMBOL without its name, and on a text poke without its bytes. */
+#define POKETRACE_RECORD_OVERHEAD	80
+
 enum poketrace_record_type {
 	POKETRACE_RECORD_POKE,
 	POKETRACE_RECORD_SYMBOL,
-	/* A text poke at address zero that names a module's code; see records.rst. */
-	POKETRACE_RECORD_LABEL,
+	/* An MMAP record, which gives perf back its map of a module; see perf/maps.c. */
+	POKETRACE_RECORD_MAP,
 };
-
-/* What a label names. User space relies on these values, and on the flags'. */
-enum poketrace_label_kind {
-	POKETRACE_LABEL_TEXT = 1,
-	POKETRACE_LABEL_INIT_TEXT = 2,
-	POKETRACE_LABEL_FUNCTION = 3,
-};
-
-#define POKETRACE_LABEL_ENDS		BIT(0)
-#define POKETRACE_LABEL_TOO_LARGE	BIT(1)
 
 /**
  * struct poketrace_record - a perf record about some code, before it is written
- * @type: a text poke, a KSYMBOL or a label
+ * @type: a text poke, a KSYMBOL or an MMAP
  * @addr: where the code starts
  * @old_bytes: for a text poke: the code before the change
  * @new_bytes: for a text poke: the code after it
  * @old_len: the length of code that changes or goes
  * @new_len: the length of code that changes or comes
- * @name: for a symbol or a label
- * @kind: a symbol's PERF_RECORD_KSYMBOL_TYPE_*, or a label's POKETRACE_LABEL_*
- * @too_large: for a label: the text is over max_module_kb, so its bytes are not sent
+ * @name: for a KSYMBOL or an MMAP
+ * @symbol_type: for a KSYMBOL: a PERF_RECORD_KSYMBOL_TYPE_*
+ * @for_decoders: only listeners that ask for text pokes get it, and only one of each recording
  */
 struct poketrace_record {
 	enum poketrace_record_type type;
@@ -54,8 +47,8 @@ struct poketrace_record {
 	unsigned int old_len;
 	unsigned int new_len;
 	const char *name;
-	u16 kind;
-	bool too_large;
+	u16 symbol_type;
+	bool for_decoders;
 };
 
 /*
@@ -76,13 +69,39 @@ static inline struct poketrace_record poketrace_piece(unsigned long addr, unsign
 	};
 }
 
+/*
+ * Returns a KSYMBOL for decoders. Only for this type of KSYMBOL does perf make a map that takes its
+ * bytes from text pokes.
+ */
+static inline struct poketrace_record poketrace_map_symbol(unsigned long addr, unsigned int size,
+							   const char *name, bool goes)
+{
+	return (struct poketrace_record) {
+		.type = POKETRACE_RECORD_SYMBOL,
+		.addr = addr,
+		.old_len = goes ? size : 0,
+		.new_len = goes ? 0 : size,
+		.name = name,
+		.symbol_type = PERF_RECORD_KSYMBOL_TYPE_OOL,
+		.for_decoders = true,
+	};
+}
+
 void poketrace_emit(const struct poketrace_record *record, struct perf_event *event);
-void poketrace_deliver(const struct poketrace_record *record, struct perf_event *event);
+void poketrace_deliver_all(const struct poketrace_record *records, unsigned int nr,
+			   struct perf_event *event);
+
+static inline void poketrace_deliver(const struct poketrace_record *record,
+				     struct perf_event *event)
+{
+	poketrace_deliver_all(record, 1, event);
+}
 
 bool poketrace_event_asks_for(const struct perf_event *event,
 			      const struct poketrace_record *record);
 bool poketrace_event_is_local(const struct perf_event *event);
 const void *poketrace_ring_in_use(const struct perf_event *event);
 bool poketrace_ring_has_room(struct perf_event *event, unsigned int bytes);
+unsigned long poketrace_ring_room(struct perf_event *event);
 
 #endif /* _POKETRACE_RECORD_H */

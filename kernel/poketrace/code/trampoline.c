@@ -169,7 +169,7 @@ struct poketrace_trampoline *poketrace_trampoline_create(struct poketrace_client
 		.start = trampoline->image.start,
 		.size = trampoline->image.size,
 		.name = POKETRACE_SYMBOL,
-		.symbol_type = PERF_RECORD_KSYMBOL_TYPE_OOL,
+		.code = POKETRACE_CODE_TRAMPOLINE,
 	};
 	poketrace_journal_birth(&trampoline->journal);
 	return trampoline;

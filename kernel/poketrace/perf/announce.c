@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Makes an event a listener of the journal, if it wants records of code and its opener may
- * see the kernel. When it starts to record, it is told of the trampolines and BPF images
- * that exist, as fast as its ring empties.
+ * see the kernel. When it starts to record, it is told of the code that exists already, as
+ * fast as its ring empties.
  */
+#include <linux/capability.h>
 #include <linux/kallsyms.h>
 #include <linux/perf_event.h>
 #include <linux/poketrace.h>
@@ -11,6 +12,7 @@
 #include <linux/workqueue.h>
 
 #include "../code/journal.h"
+#include "maps.h"
 
 /* perf's readers signal nothing when they make room, so a worker polls at least this often. */
 #define LONGEST_POLL	(HZ / 10)
@@ -18,6 +20,19 @@
 static bool wants_records(const struct perf_event *event)
 {
 	return !event->parent && (event->attr.ksymbol || event->attr.text_poke);
+}
+
+/* An image asks for room for one piece at most, or a large one would never fit in a small ring. */
+static unsigned int next_size(const struct poketrace_listener *listener)
+{
+	const struct poketrace_journal_entry *entry = listener->backlog;
+	bool is_program = entry->code == POKETRACE_CODE_BPF_PROGRAM ||
+			  entry->code == POKETRACE_CODE_UNLISTED_BPF;
+
+	/* Pieces of a program that find no room are dropped. Each has a header too. */
+	if (is_program && listener->leads && entry->size > POKETRACE_PIECE)
+		return entry->size + entry->size / 16 + POKETRACE_PIECE;
+	return min(entry->size, POKETRACE_PIECE);
 }
 
 /* Sends as much of the listener's backlog as its ring has room for. Returns true if it sent any. */
@@ -28,10 +43,7 @@ static bool announce(struct poketrace_listener *listener)
 	/* Drop the backlog of an event that has stopped. It gets a new one if it starts again. */
 	if (!poketrace_ring_in_use(listener->event))
 		listener->backlog = NULL;
-	/* Ask for room for one piece at most, or a large image would never fit in a small ring. */
-	while (listener->backlog &&
-	       poketrace_ring_has_room(listener->event,
-				       min(listener->backlog->size, POKETRACE_PIECE))) {
+	while (listener->backlog && poketrace_ring_has_room(listener->event, next_size(listener))) {
 		poketrace_backlog_tell_next(listener);
 		progress = true;
 		cond_resched();
@@ -73,6 +85,7 @@ int poketrace_perf_open(struct perf_event *event)
 		return -ENOMEM;
 	listener->event = event;
 	listener->recording = task_tgid_nr(current);
+	listener->may_see_bpf = event->attr.text_poke && bpf_capable();
 
 	guard(mutex)(&poketrace_journal_lock);
 	list_for_each_entry_reverse(before, &poketrace_listeners, link) {
@@ -120,6 +133,17 @@ void poketrace_perf_start_begin(struct perf_event *event)
 		listener->ring = poketrace_ring_in_use(listener->event);
 }
 
+static bool is_first_decoder(const struct poketrace_listener *listener)
+{
+	const struct poketrace_listener *other;
+
+	list_for_each_entry(other, &poketrace_listeners, link) {
+		if (other->recording == listener->recording && other->leads)
+			return false;
+	}
+	return listener->event->attr.text_poke && listener->event->attr.ksymbol;
+}
+
 void poketrace_perf_start_end(struct perf_event *event)
 	__releases(&poketrace_journal_lock)
 {
@@ -133,6 +157,10 @@ void poketrace_perf_start_end(struct perf_event *event)
 
 		if (!ring || ring == listener->ring)
 			continue;
+		if (is_first_decoder(listener)) {
+			listener->leads = true;
+			poketrace_separate_maps(listener);
+		}
 		poketrace_backlog_fill(listener);
 		announce(listener);
 		if (listener->backlog)

@@ -46,7 +46,7 @@ static void report(struct check *check, uint64_t time, const char *type, const s
 	putc('\n', out);
 }
 
-/* perf keeps the code of BPF programs itself, and older code is the base image's business. */
+/* Stock Linux leaves BPF programs to perf, and older code is the base image's business. */
 static bool is_known_code(const struct kernel *kernel, uint64_t addr)
 {
 	const struct region *region = region_in(kernel, addr, 1);
@@ -109,7 +109,7 @@ static void check_change(struct check *check, const struct change *change)
 		       "it takes the place of %s, which has not ended", change->displaced->name);
 	if (change->action == ACTION_PATCHED)
 		check_patch(check, change);
-	if (change->action == ACTION_NAMED && region->kind == KIND_MODULE)
+	if (change->action == ACTION_NAMED && (region->kind == KIND_MODULE || region->kind == KIND_BPF))
 		g_array_append_vals(check->texts, change, 1);
 	if (change->action == ACTION_UNNAMED && region->bytes_recorded &&
 	    region->kind != KIND_MODULE &&
@@ -138,8 +138,10 @@ static void check_texts(struct check *check)
 		const struct change *text = &g_array_index(check->texts, struct change, i);
 		uint64_t recorded = text->place.region->bytes_recorded;
 
-		if (recorded < text->size)
-			report(check, text->time, "module-text", &text->place,
+		/* Stock Linux records none of BPF's bytes. */
+		if (recorded < text->size && (recorded || text->kind == KIND_MODULE))
+			report(check, text->time,
+			       text->kind == KIND_MODULE ? "module-text" : "unknown-code", &text->place,
 			       "%lu of its %lu bytes are recorded; %s", recorded, text->size,
 			       text->too_large ? "raise poketrace.max_module_kb" :
 						 "give perf larger rings with -m");

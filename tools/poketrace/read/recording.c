@@ -3,13 +3,14 @@
 
 #include "common/bytes.h"
 #include "common/output.h"
+#include "module_texts.h"
 #include "recording.h"
 
 /* No code is this large, or this near to the end of memory. So sums of addresses do not wrap. */
 #define MAX_CODE_SIZE	(256 << 20)
 #define LAST_ADDRESS	(UINT64_MAX - (1 << 20))
 
-/* See "Labels" in Documentation/records.rst. */
+/* Recordings of release c6b992c have these; see "Labels" in Documentation/records.rst. */
 enum { LABEL_TEXT = 1, LABEL_INIT_TEXT, LABEL_FUNCTION };
 enum { LABEL_ENDS = 1, LABEL_TOO_LARGE = 2 };
 
@@ -77,6 +78,9 @@ static const char *take_poke(struct recording *recording, struct event *event,
 		return take_label(recording, event, record);
 	if (!is_range(event->addr, len))
 		return "a text poke has an impossible address";
+	/* This one is only there to make perf load vmlinux. */
+	if (len == 2 && event->old_len == 1 && record->body[12] == record->body[13])
+		return NULL;
 	event->type = EVENT_POKE;
 	event->bytes = (const uint8_t *)g_string_chunk_insert_len(
 		recording->strings, (const char *)record->body + 12, len);
@@ -92,8 +96,11 @@ static const char *take_symbol(struct recording *recording, struct event *event,
 	event->addr = get64(record->body);
 	event->size = get32(record->body + 8);
 	event->ends = get16(record->body + 14) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
-	/* A BPF program that is not compiled has no code. */
-	return event->addr && event->size ? add_named(recording, event, record, 16) : NULL;
+	/* A BPF program that is not compiled has no code, and a placeholder stands for none. */
+	if (!event->addr || !event->size ||
+	    !strncmp((const char *)record->body + 16, "bpf_prog_placeholder", record->size - 16))
+		return NULL;
+	return add_named(recording, event, record, 16);
 }
 
 static const char *take_map(struct recording *recording, struct event *event,
@@ -101,7 +108,8 @@ static const char *take_map(struct recording *recording, struct event *event,
 {
 	size_t name = record->type == PERF_RECORD_MMAP ? 32 : 64;
 
-	if ((record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL)
+	/* One that has a time only repeats what perf found. */
+	if ((record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL || event->time)
 		return NULL;
 	if (record->size < name)
 		return too_short;
@@ -185,40 +193,6 @@ static int by_time(const void *a, const void *b)
 	return (left->time > right->time) - (left->time < right->time);
 }
 
-static bool overlaps(const struct event *label, uint64_t addr, uint64_t size)
-{
-	return addr < label->addr + label->size && label->addr < addr + size;
-}
-
-static gboolean came_after(void *key, void *label, void *end)
-{
-	return overlaps(label, ((struct event *)end)->addr, ((struct event *)end)->size);
-}
-
-/*
- * The loader patches a module's text before that is recorded. Going backwards, a task's
- * pokes in a text that it is about to load are the loader's, until other text there ends.
- */
-static void find_loaders_pokes(struct recording *recording, enum event_type type)
-{
-	g_autoptr(GHashTable) loading = g_hash_table_new(NULL, NULL);
-
-	for (size_t i = recording->events->len; i--;) {
-		struct event *event = event_at(recording, i), *label;
-		void *task = GUINT_TO_POINTER(event->tid);
-
-		if (is_module_text(event) && event->ends) {
-			g_hash_table_foreach_remove(loading, came_after, event);
-		} else if (event->type == type) {
-			g_hash_table_insert(loading, task, event);
-		} else if (event->type == EVENT_POKE && event->old_len && event->new_len) {
-			label = g_hash_table_lookup(loading, task);
-			if (label && overlaps(label, event->addr, 1))
-				event->loads = label - event_at(recording, 0) + 1;
-		}
-	}
-}
-
 static struct recording *begin(void)
 {
 	struct recording *recording = g_new0(struct recording, 1);
@@ -250,8 +224,7 @@ static struct recording *finish(struct recording *recording)
 			.time = recording->last,
 			.addr = recording->lost_in_all - recording->lost_reported,
 		});
-	find_loaders_pokes(recording, EVENT_TEXT);
-	find_loaders_pokes(recording, EVENT_INIT_TEXT);
+	find_module_texts(recording->events, recording->strings);
 	return recording;
 }
 

@@ -30,7 +30,7 @@ static const char *intern(struct kernel *kernel, const char *name)
 	return name ? g_string_chunk_insert_const(kernel->names, name) : NULL;
 }
 
-/* "ffffffffc0000010 t name\t[module]". Symbols of data are passed over. */
+/* "ffffffffc0000010 t name\t[module]". Symbols of data and of free memory are passed over. */
 static bool parse_line(struct kernel *kernel, char *text, GArray *lines)
 {
 	struct line line = {};
@@ -43,7 +43,7 @@ static bool parse_line(struct kernel *kernel, char *text, GArray *lines)
 	name = strtok(NULL, "\t\r\n");
 	if (!name || type[1])
 		return false;
-	if (!strchr("tTwW", *type) || !line.symbol.addr ||
+	if (!strchr("tTwW", *type) || !line.symbol.addr || !strcmp(name, "freed_ftrace_trampoline") ||
 	    line.symbol.addr > UINT64_MAX - (1 << 20))
 		return true;
 	line.symbol.name = g_string_chunk_insert(kernel->names, name);

@@ -115,6 +115,8 @@ struct region *add_generated(struct kernel *kernel, uint64_t start, uint64_t siz
 
 	if (!strcmp(name, "ftrace_trampoline"))
 		region.kind = KIND_TRAMPOLINE;
+	else if (!strcmp(name, "its_thunks"))
+		region.kind = KIND_OTHER;
 	else
 		region.kind = g_str_has_prefix(name, "kprobe_") ? KIND_KPROBE : KIND_BPF;
 	if (region.kind == KIND_TRAMPOLINE || g_str_has_prefix(name, "bpf_trampoline_"))

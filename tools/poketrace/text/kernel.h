@@ -40,6 +40,7 @@ struct symbol {
  * @bytes_recorded: how much of it has come in text pokes
  * @is_older: it was there before the recording
  * @is_named: a record of the kernel's has named it
+ * @awaits_bytes: it is a new module, whose bytes come once the loader has patched it
  * @is_guessed: it may end before @end
  */
 struct region {
@@ -52,6 +53,7 @@ struct region {
 	uint64_t bytes_recorded;
 	bool is_older;
 	bool is_named;
+	bool awaits_bytes;
 	bool is_guessed;
 };
 

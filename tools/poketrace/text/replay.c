@@ -57,7 +57,7 @@ static void settle_size(struct kernel *kernel, struct region *region, const stru
 	region->end = end;
 }
 
-/* Gives the text of the label at @index its region, with the functions whose labels follow. */
+/* Gives the text of the event at @index its region, with the functions whose events follow. */
 static struct region *add_text(struct replay *replay, size_t index)
 {
 	const struct recording *recording = replay->recording;
@@ -69,6 +69,7 @@ static struct region *add_text(struct replay *replay, size_t index)
 			       label->type == EVENT_TEXT ? ".text" : ".init.text"),
 		.module = label->name,
 		.kind = KIND_MODULE,
+		.awaits_bytes = !label->ends && !label->too_large,
 	});
 
 	while (!label->ends && ++index < recording->events->len) {
@@ -78,7 +79,8 @@ static struct region *add_text(struct replay *replay, size_t index)
 			continue;
 		if (event->type != EVENT_FUNCTION)
 			break;
-		if (event->addr - label->addr < label->size)
+		/* What comes before the first function is named after its section. */
+		if (event->addr - label->addr < label->size && *event->name != '.')
 			add_symbol(region,
 				   &(struct symbol) { event->addr, event->name, event->size });
 	}
@@ -105,8 +107,12 @@ static bool take_name(struct replay *replay, const struct event *event, struct c
 	struct region *there = region_in(kernel, event->addr, event->size);
 	size_t index = event - event_at(replay->recording, 0);
 
-	/* On powerpc, stock Linux names a page of kprobes that lies in vmlinux. */
+	/*
+	 * On powerpc, stock Linux names a page of kprobes that lies in vmlinux. And a BPF image is
+	 * named once with underscores, for perf's sake.
+	 */
 	if ((there && !there->name && !there->is_guessed) ||
+	    (event->type == EVENT_SYMBOL && g_str_has_prefix(event->name, "__bpf_")) ||
 	    (region && region->is_named && !event->ends && event->type == EVENT_SYMBOL)) {
 		replay->nr_repeats++;
 		return false;
@@ -128,6 +134,8 @@ static bool take_name(struct replay *replay, const struct event *event, struct c
 		return false;
 	}
 	region->is_named = true;
+	if (region->awaits_bytes && !event->ends)
+		replay->loader = event->tid;
 	replay->leaving = event->ends ? region : NULL;
 	change->action = event->ends ? ACTION_UNNAMED : ACTION_NAMED;
 	change->kind = region->kind;
@@ -186,20 +194,37 @@ static bool attaches(const struct kernel *kernel, const struct code *new)
 	       is_generated(region_in(kernel, kernel->arch->destination(kernel, target), 1));
 }
 
+/*
+ * A live patch is linked to a module as that loads. On x86, those relocations turn back into zeros
+ * when the module goes.
+ */
+static bool is_late_relocation(const struct replay *replay, const struct event *event,
+			       const struct change *change)
+{
+	static const uint8_t zeros[8];
+
+	return change->place.region && change->place.region->kind == KIND_MODULE &&
+	       (change->kind == KIND_OTHER || change->kind == KIND_SITE) &&
+	       ((replay->loader && event->tid == replay->loader) ||
+		(change->kind == KIND_OTHER && event->new_len <= sizeof(zeros) &&
+		 !memcmp(change->new.bytes, zeros, event->new_len)));
+}
+
 static void take_patch(struct replay *replay, const struct event *event, struct change *change)
 {
+	const struct region *region = change->place.region;
 	const struct kernel *kernel = replay->kernel;
+	bool loads = event->loads || (region && region->awaits_bytes && !region->bytes_recorded);
 	uint64_t site = 0;
 
 	change->action = ACTION_PATCHED;
 	change->old = (struct code) { event->addr, event->bytes, event->old_len };
 	change->new = (struct code) { event->addr, event->bytes + event->old_len, event->new_len };
-	if (event->loads && !attaches(kernel, &change->new))
+	change->kind = kind_of_patch(kernel, change);
+	if ((loads || is_late_relocation(replay, event, change)) && !attaches(kernel, &change->new))
 		change->kind = KIND_MODULE;
-	else
-		change->kind = kind_of_patch(kernel, change);
 	/* The loader also writes without records, and its result is recorded whole. */
-	if (!event->loads)
+	if (!loads)
 		change->match =
 			memory_compare(kernel->memory, event->addr, event->bytes, event->old_len);
 	if (kernel->arch->is_pointer(&change->new))
@@ -216,6 +241,8 @@ static bool take_birth(struct replay *replay, struct region *region, struct chan
 	change->action = ACTION_WRITTEN;
 	if (!region || region->kind == KIND_KPROBE)
 		return true;
+	if (region->awaits_bytes)
+		replay->loader = 0;
 	if (region->bytes_recorded < new->addr + new->len - region->start) {
 		region->bytes_recorded += new->len;
 		return true;

@@ -61,6 +61,7 @@ struct change {
  * @tasks: their names by tid
  * @texts: the regions of modules' labels, once the loader has begun to patch them
  * @pieces: the bytes of a change that came in several records
+ * @loader: the task that has named a module's text, and has yet to send its bytes
  * @leaving: a region that the latest change ends
  */
 struct replay {
@@ -74,6 +75,7 @@ struct replay {
 	GHashTable *tasks;
 	GHashTable *texts;
 	GByteArray *pieces;
+	uint32_t loader;
 	struct region *leaving;
 };
 
