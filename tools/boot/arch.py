@@ -15,6 +15,10 @@ class Arch:
     # The device that a virtio console becomes.
     terminal: str
 
+    @property
+    def emulator(self) -> str:
+        return self.qemu.split()[0]
+
 
 ARCHES = {
     "x86": Arch(

@@ -40,6 +40,8 @@ class Machine:
     # Further arguments for QEMU, which unlike @qemu can have spaces in them.
     devices: tuple[str, ...] = ()
     shows_source: bool = False
+    # A program in place of the host's QEMU.
+    emulator: str = ""
 
     @property
     def arch(self) -> str:
@@ -57,6 +59,7 @@ class Machine:
         words = (f"{machine} -m {self.memory} -smp {self.cpus}{sockets} -nic none -display none "
                  f"-no-reboot -serial stdio {'-enable-kvm' if use_kvm else self.clock} "
                  f"{self.qemu}").split()
+        words[0] = self.emulator or words[0]
         folders = [("/dev/root", guest_root(arch, kernel.linux), "on"),
                    ("opt", self.payload.folder, "on"), ("share", share, "off")]
         folders += [("source", kernel.source.folder, "on")] * self.shows_source

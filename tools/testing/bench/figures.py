@@ -122,6 +122,8 @@ ROWS = CHARTED + [
     both("attach_1_1000ops", "Attach 1 ops beside 1,000", "<=1.5*attach_1_100ops"),
     both("call_alone_1000ops", "Added to a call beside 1,000 ops", "<=1*call_1"),
     both("add_10k", "Add 10,000 addresses, one call each", "<=500000000"),
+    both("module_10k_untraced", "Load 10,000 functions", None),
+    both("module_10k_recorded", "The same while perf records text pokes", None),
     both("sites", "Sites", None, "count"),
     both("sites_large", "Sites with a large module", None, "count"),
     both("attach_1_large", "With it: attach 1 ops", "<=1.5*attach_1"),

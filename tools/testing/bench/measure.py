@@ -6,6 +6,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+from boot.arch import ARCHES
 from boot.kernel import ENGINES, Kernel
 from boot.machine import THREADED_CLOCK, Machine
 from boot.payload import Payload
@@ -24,7 +25,7 @@ Figures = dict[str, int]
 COUNTING_CLOCK = "-icount shift=0,sleep=off"
 GROUPS = ("boot", "api", "files", "flight", "perf_event", "clients", "halves")
 # Stock has no state file, and would take hours to load the large module.
-OWN_GROUPS = ("many_perf_events", "many_trampolines", "growth")
+OWN_GROUPS = ("many_perf_events", "many_trampolines", "recorded_load", "growth")
 # These want a guest with so many possible CPUs.
 POSSIBLE_CPUS = {"cpus 8": 8, "distribution": 64}
 
@@ -56,7 +57,7 @@ def measure(machine: Machine, groups: list[str], figures: Figures) -> None:
 def measure_all(run: Run, results: dict[str, Figures]) -> None:
     payloads = [built(run.kernel(arch, engine), (TESTING / "bench",))
                 for engine in reversed(ENGINES) for arch in run.arches]
-    plugin = plugin_option(run.arches[0], "tally")
+    plugin = plugin_option(ARCHES[run.arches[0]].emulator, "tally")
 
     def take(machine: Machine, *groups: str) -> None:
         name = label(machine.payload.kernel)

@@ -49,7 +49,7 @@ MUTANTS = [
            "../../arch/powerpc/poketrace/count.c", "(count_interrupted_calls, NULL, true)",
            "_mask(cpu_none_mask, count_interrupted_calls, NULL, true)", "powerpc"),
     Mutant("never_free", "trust/many_ops", r"FAIL: executable memory",
-           "code/pool.c", "nr_pages > 1 &&", "false &&"),
+           "code/pool.c", "page != first_page &&", "false &&"),
     Mutant("commit_unchecked", "trust/no_memory", r"FAIL: .*'filter 1 pt_target_b'",
            "update/selection.c", "0 : poketrace_transaction_check(tx)", "0 : 0"),
     Mutant("bytes_unchecked", "trust/set_aside", r"FAIL: no 'site at pt_target_a",

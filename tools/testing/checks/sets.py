@@ -12,7 +12,7 @@ SHORT = (
     # A sample of each area.
     "bounds/burst clients/livepatch engine/all_functions engine/modules engine/one_ops "
     "engine/registers filters/commands filters/waiting manual/walkthrough perf/real_perf "
-    "records/life trust/no_missed_call trust/preempted").split()
+    "perf/plain_report perf/sampled_code records/life trust/no_missed_call trust/preempted").split()
 
 ONLY_ARCH = {"lockdep": "x86", "plain": "x86", "bare": "x86", "softmask": "powerpc",
              "othergcc": "powerpc", "rt": "x86", "clang": "x86", "debian": "x86"}

@@ -68,6 +68,10 @@ state_is() {
 	[ "$(state "$1")" = "$2" ]
 }
 
+has_no_bpf_code() {
+	! grep -q 'bpf_trampoline_[0-9]\| bpf_prog_[0-9a-f]\{16\}' /proc/kallsyms
+}
+
 has_no_bpf_image() {
 	! grep -q 'bpf_trampoline_[0-9]' /proc/kallsyms
 }
@@ -83,6 +87,19 @@ load() {
 	module=$1
 	shift
 	insmod "/opt/modules/$module.ko" "$@"
+}
+
+# Loads a live patch that is linked to pt_target only when that comes.
+load_late_patch() {
+	link_late pt_target pt_target_b </opt/modules/pt_late_patch.ko >/tmp/pt_late_patch.ko
+	insmod /tmp/pt_late_patch.ko
+	await grep -qx 0 /sys/kernel/livepatch/pt_late_patch/transition
+}
+
+unload_late_patch() {
+	echo 0 >/sys/kernel/livepatch/pt_late_patch/enabled
+	await test ! -e /sys/kernel/livepatch/pt_late_patch
+	await rmmod pt_late_patch
 }
 
 # disassemble HEX_ADDRESS LENGTH
@@ -237,7 +254,7 @@ reset_tracing() {
 	echo 1 >/proc/sys/kernel/ftrace_enabled
 	echo 16384 >/sys/module/poketrace/parameters/max_text_kb
 	[ ! -e /proc/modules ] || echo Y >/sys/module/poketrace/parameters/record_modules
-	[ ! -e /proc/modules ] || echo 8192 >/sys/module/poketrace/parameters/max_module_kb
+	[ ! -e /proc/modules ] || echo 4294967295 >/sys/module/poketrace/parameters/max_module_kb
 	! has_veneers || echo 4096 >/sys/module/poketrace/parameters/max_veneers
 	echo 0 >"$T/events/enable"
 	for file in dynamic_events set_ftrace_filter set_ftrace_notrace set_graph_function \

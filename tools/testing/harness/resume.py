@@ -34,7 +34,7 @@ def surroundings(arch: str, linux: str) -> str:
         return "none"
     kernel = RUN.kernel(arch, linux=linux)
     return fingerprint(kernel.source.identity(), kernel.tools.version,
-                       capture(["env", ARCHES[arch].qemu.split()[0], "-version"]))
+                       capture(["env", ARCHES[arch].emulator, "-version"]))
 
 
 def key(name: str) -> str:

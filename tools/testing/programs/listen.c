@@ -109,6 +109,7 @@ static void hear_image(const char *command)
 	struct perf_event_attr attr = listener_attr();
 	long changes = 0, deaths = 0, ends = 0;
 	struct records records = {};
+	struct record image = {};
 	struct ring ring;
 
 	attr.disabled = 0;
@@ -119,9 +120,13 @@ static void hear_image(const char *command)
 		records.nr = 0;
 		drain_ring(&ring, &records);
 		for (const struct record *at = records.at; at < records.at + records.nr; at++) {
-			changes += at->old_len && at->new_len;
-			deaths += at->old_len && !at->new_len;
-			ends += at->is_symbol && at->unregisters && at->owner == BPF_IMAGE;
+			if (at->is_symbol && at->owner == BPF_IMAGE) {
+				image = *at;
+				ends += at->unregisters;
+			} else if (at->addr - image.addr < image.len) {
+				changes += at->old_len && at->new_len;
+				deaths += at->old_len && !at->new_len;
+			}
 		}
 	}
 	expect("changes", changes, 1);

@@ -4,10 +4,6 @@
 
 #include "ring.h"
 
-#define LABEL_FUNCTION	3
-#define LABEL_ENDS	1
-#define LABEL_TOO_LARGE	2
-
 struct perf_event_attr listener_attr(void)
 {
 	return (struct perf_event_attr) {
@@ -39,11 +35,23 @@ void close_ring(struct ring *ring)
 	close(ring->fd);
 }
 
+static bool starts_with(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
+
 static enum owner owner_of(uint16_t type, const char *name)
 {
 	if (type == PERF_RECORD_KSYMBOL_TYPE_BPF)
-		return strncmp(name, "bpf_prog_", 9) ? BPF_IMAGE : FOREIGN;
-	return strcmp(name, "ftrace_trampoline") ? FOREIGN : TRAMPOLINE;
+		return starts_with(name, "bpf_prog_") ? OTHER_CODE : BPF_IMAGE;
+	if (!strcmp(name, "bpf_classic_filter") || !strcmp(name, "bpf_cfi_preamble") ||
+	    !strcmp(name, "its_thunks"))
+		return OTHER_CODE;
+	if (starts_with(name, "kprobe_"))
+		return FOREIGN;
+	if (*name == '[')
+		return MODULE_TEXT;
+	return strcmp(name, "ftrace_trampoline") ? ONLY_FOR_PERF : TRAMPOLINE;
 }
 
 /* The record keeps pointing into @raw. */
@@ -66,14 +74,8 @@ static struct record parse(struct perf_event_header *raw)
 		record.old_bytes = body + 12;
 		record.new_bytes = record.old_bytes + record.old_len;
 	}
-	if (!record.is_symbol && !record.addr) {
-		record.is_symbol = *(uint16_t *)(body + 16) != LABEL_FUNCTION;
-		record.addr = *(uint64_t *)(body + 20);
-		record.old_len = 0;
-		record.len = *(uint32_t *)(body + 12);
-		record.unregisters = *(uint16_t *)(body + 18) & LABEL_ENDS;
-		record.owner = *(uint16_t *)(body + 18) & LABEL_TOO_LARGE ? FOREIGN : MODULE_TEXT;
-	}
+	if (record.old_len == 1 && record.new_len == 1 && *record.old_bytes == *record.new_bytes)
+		record.owner = ONLY_FOR_PERF;
 	return record;
 }
 
@@ -104,7 +106,7 @@ size_t drain_ring(struct ring *ring, struct records *records)
 		}
 		records->at[records->nr] = parse(raw);
 		records->at[records->nr].order = records->nr;
-		records->nr++;
+		records->nr += records->at[records->nr].owner != ONLY_FOR_PERF;
 	}
 	__atomic_store_n(&ring->page->data_tail, tail, __ATOMIC_RELEASE);
 	return records->nr - before;

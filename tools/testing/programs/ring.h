@@ -4,10 +4,13 @@
 
 #include "util.h"
 
-/* Whose code it is. No record with is_symbol names VMLINUX. */
-enum owner { TRAMPOLINE, BPF_IMAGE, MODULE_TEXT, FOREIGN, VMLINUX };
+/*
+ * Whose code it is. No record with is_symbol names VMLINUX. drain_ring() leaves out what is
+ * ONLY_FOR_PERF: the names of a module's functions, and the records that shape perf's maps.
+ */
+enum owner { TRAMPOLINE, BPF_IMAGE, MODULE_TEXT, OTHER_CODE, FOREIGN, VMLINUX, ONLY_FOR_PERF };
 
-/* A KSYMBOL or a TEXT_POKE record. The label of a module's text counts as a KSYMBOL. */
+/* A KSYMBOL or a TEXT_POKE record. */
 struct record {
 	uint64_t time;
 	size_t order;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * stamp: shows the time to qemu/witness.c, by running new code that has it as immediates.
+ * stamp: shows the time to QEMU's plugins, by running new code that has it as immediates.
  * It does so twice. Whatever QEMU translated before the first is older than the second's time.
  */
 #include <sys/mman.h>

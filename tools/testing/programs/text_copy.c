@@ -9,7 +9,7 @@
 
 #define INT3	0xcc
 
-/* Nobody records the bytes of a FOREIGN one whole: BPF programs, and the slots of kprobes. */
+/* Nobody records the bytes of a FOREIGN one whole: it has the slots of kprobes. */
 struct region {
 	uint64_t start;
 	size_t len;
@@ -25,9 +25,6 @@ struct region {
 
 unsigned long nr_errors, nr_births, nr_deaths;
 static void *regions;
-/* Pokes outside any region. Each has to be a module loader's, in text that is named later. */
-static uint64_t *strays;
-static size_t nr_strays;
 
 static void complain(const char *problem, uint64_t addr)
 {
@@ -76,7 +73,10 @@ static struct region *add_region(uint64_t start, size_t len, enum owner owner)
 		/* kallsyms also lists init functions that have gone. */
 		if (region->owner != FOREIGN && !region->is_copied)
 			complain("memory is reused before its end", start);
-		remove_region(region);
+		if (region->is_copied && region->start < start)
+			region->written = region->len = start - region->start;
+		else
+			remove_region(region);
 	}
 	region = grown(NULL, sizeof(*region));
 	*region = (struct region) { .start = start, .len = len, .owner = owner };
@@ -116,22 +116,12 @@ void copy_text(void)
 	}
 }
 
-static void excuse_strays(const struct record *label)
-{
-	for (size_t i = nr_strays; i--;) {
-		if (strays[i] - label->addr < label->len)
-			strays[i] = strays[--nr_strays];
-	}
-}
-
 static void apply_symbol(const struct record *record)
 {
 	struct region *region = find_region(record->addr, 1);
 	bool known = region && !region->is_copied && region->owner == record->owner &&
 		     region->start == record->addr;
 
-	if (record->owner == MODULE_TEXT || record->owner == FOREIGN)
-		excuse_strays(record);
 	if (!record->unregisters) {
 		/* The event on each CPU is told of the same older code. */
 		if (!known || record->owner == MODULE_TEXT)
@@ -140,7 +130,7 @@ static void apply_symbol(const struct record *record)
 			complain("code changes its size", record->addr);
 		return;
 	}
-	/* A module that was refused early ends without having come. */
+	/* A module that is older than the recording ends without having come. */
 	if (record->owner != FOREIGN &&
 	    (known ? region->erased < region->len : record->owner != MODULE_TEXT))
 		complain("a name goes before its bytes", record->addr);
@@ -188,11 +178,8 @@ void apply_record(const struct record *record, bool copy_may_have_it)
 		return apply_symbol(record);
 	if (!len || (region && region->owner == FOREIGN))
 		return;
-	if (!region) {
-		strays = grown(strays, (nr_strays + 1) * sizeof(*strays));
-		strays[nr_strays++] = record->addr;
-		return;
-	}
+	if (!region)
+		return complain("a poke is in no known code", record->addr);
 	offset = record->addr - region->start;
 	if (offset + len > region->len || offset < region->erased ||
 	    (record->old_len && record->new_len && record->old_len != record->new_len))
@@ -250,8 +237,6 @@ static void compare_region(const void *node, VISIT visit, int depth)
 void compare_text(void)
 {
 	twalk(regions, compare_region);
-	for (size_t i = 0; i < nr_strays; i++)
-		complain("a poke is in no known code", strays[i]);
 	expect("trampolines that the records leave alive", nr_births - nr_deaths,
 	       engine_state("trampolines"));
 }

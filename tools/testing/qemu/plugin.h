@@ -35,6 +35,26 @@ size_t qemu_plugin_insn_data(const struct qemu_plugin_insn *insn, void *buf, siz
 size_t qemu_plugin_insn_size(const struct qemu_plugin_insn *insn);
 uint64_t qemu_plugin_insn_vaddr(const struct qemu_plugin_insn *insn);
 
+#if PLUGIN_VERSION >= 2
+#define READS_REGISTERS 1
+
+/* GLib's GArray and GByteArray both start like this. */
+struct glib_array {
+	void *data;
+	unsigned int len;
+};
+
+struct qemu_register {
+	void *handle;
+	const char *name;
+	const char *feature;
+};
+
+struct glib_array *g_byte_array_new(void);
+struct glib_array *qemu_plugin_get_registers(void);
+int qemu_plugin_read_register(void *handle, struct glib_array *bytes);
+#endif
+
 /* @bytes has room for LONGEST_INSN. Returns how many there are. */
 static inline size_t read_insn(const struct qemu_plugin_insn *insn, void *bytes)
 {

@@ -9,31 +9,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "../programs/stamp.h"
-#include "plugin.h"
+#include "stamps.h"
 
 int qemu_plugin_version = PLUGIN_VERSION;
 
 static bool is_x86, has_begun;
 static FILE *log_file;
-
-/* Zero unless the block is a stamp. */
-static uint64_t time_in(const struct qemu_plugin_tb *block)
-{
-	uint64_t numbers[2] = {};
-
-	if (qemu_plugin_tb_n_insns(block) < STAMP_LOADS)
-		return 0;
-	for (int i = 0; i < STAMP_LOADS; i++) {
-		uint16_t halves[LONGEST_INSN / 2];
-
-		if (read_insn(qemu_plugin_tb_get_insn(block, i), halves) != 4 ||
-		    halves[!is_x86] != (is_x86 ? STAMP_X86_OPCODE : STAMP_POWERPC_OPCODE))
-			return 0;
-		numbers[i / 4] |= (uint64_t)halves[is_x86] << i % 4 * 16;
-	}
-	return numbers[0] == STAMP_MAGIC ? numbers[1] : 0;
-}
 
 static void log_block(const struct qemu_plugin_tb *block)
 {
@@ -60,7 +41,7 @@ static void translate(uint64_t id, struct qemu_plugin_tb *block)
 			log_block(block);
 		return;
 	}
-	time = time_in(block);
+	time = time_in(block, is_x86);
 	if (!time)
 		return;
 	fprintf(log_file, "stamp %" PRIu64 "\n", time);

@@ -1,16 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Just enough of perf's file format to withhold or to repeat records, and to edit a base."""
+"""Just enough of perf's file format to withhold, add or repeat records, and to edit a base."""
 
 import shutil
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from boot.cache import scratch
 
-THROTTLE, KSYMBOL, TEXT_POKE, FINISHED_ROUND = 5, 17, 20, 68
-DATA_SECTION = 40
+THROTTLE, SAMPLE, KSYMBOL, TEXT_POKE = 5, 9, 17, 20
+FINISHED_ROUND, AUXTRACE_INFO, AUXTRACE, TIME_CONV, FINISHED_INIT = 68, 70, 71, 79, 82
+ATTRS_SECTION, DATA_SECTION, FEATURES = 24, 40, 72
 
 
 @dataclass(frozen=True)
@@ -44,12 +46,16 @@ def with_data(recording: Path, content: bytes) -> Path:
     return folder
 
 
-def without(recording: Path, address: int, time: int) -> Path:
-    """That text poke turns into a record that says nothing."""
+def without(recording: Path, change: dict[str, Any]) -> Path:
+    """The text pokes of that change in the history turn into records that say nothing."""
     content = bytearray((recording / "data").read_bytes())
-    record = next(each for each in records(bytes(content))
-                  if each.type == TEXT_POKE and each.address == address and each.has_time(time))
-    struct.pack_into("<I", content, record.offset, THROTTLE)
+    start = address = int(change["address"], 16)
+    for each in records(bytes(content)):
+        if (each.type == TEXT_POKE and each.address == address < start + change["size"] and
+                (address > start or each.has_time(change["time"]))):
+            struct.pack_into("<I", content, each.offset, THROTTLE)
+            address += max(struct.unpack_from("<HH", each.content, 16))
+    assert address > start, f"no text poke is {change}"
     return with_data(recording, bytes(content))
 
 
@@ -83,3 +89,72 @@ def with_records(recording: Path, content: bytes, new: bytes) -> Path:
     head = bytearray(content[:struct.unpack_from("<Q", content, DATA_SECTION)[0]])
     struct.pack_into("<Q16x32x", head, DATA_SECTION + 8, len(new))
     return with_data(recording, bytes(head) + new)
+
+
+def inserted(content: bytes, at: int, added: bytes) -> bytearray:
+    """With more records at that offset. The features after the records move up."""
+    start, size = struct.unpack_from("<QQ", content, DATA_SECTION)
+    result = bytearray(content)
+    struct.pack_into("<Q", result, DATA_SECTION + 8, size + len(added))
+    for feature in range(int.from_bytes(content[FEATURES:FEATURES + 32], "little").bit_count()):
+        entry = start + size + 16 * feature
+        struct.pack_into("<Q", result, entry,
+                         struct.unpack_from("<Q", content, entry)[0] + len(added))
+    result[at:at] = added
+    return result
+
+
+def record_of(kind: int, body: bytes, misc: int = 0) -> bytes:
+    return struct.pack("<IHH", kind, misc, 8 + len(body)) + body
+
+
+def with_samples(recording: Path, samples: Iterable[tuple[int, int]]) -> Path:
+    """The first event gets a sample in the kernel for each time and address."""
+    content = (recording / "data").read_bytes()
+    attr_size, attrs = struct.unpack_from("<QQ", content, ATTRS_SECTION - 8)
+    sample_type, = struct.unpack_from("<Q", content, attrs + 24)
+    ids, = struct.unpack_from("<Q", content, attrs + attr_size - 16)
+    event_id, = struct.unpack_from("<Q", content, ids)
+
+    def sample(time: int, address: int) -> bytes:
+        # By their bits, in the order of the record: id, address, task, time, id, CPU, period.
+        fields = {16: event_id, 0: address, 1: 0, 2: time, 6: event_id, 7: 0, 8: 1}
+        return record_of(SAMPLE, b"".join(struct.pack("<Q", value) for bit, value in fields.items()
+                                          if sample_type >> bit & 1), misc=1)
+
+    # Without the marks of rounds, perf sorts all records together.
+    result = bytearray(content)
+    for each in records(content):
+        if each.type == FINISHED_ROUND:
+            struct.pack_into("<I", result, each.offset, FINISHED_INIT)
+    end = sum(struct.unpack_from("<QQ", content, DATA_SECTION))
+    return with_data(recording, bytes(inserted(bytes(result), end,
+                                               b"".join(sample(*each) for each in samples))))
+
+
+def with_trace(recording: Path, packets: dict[int, bytes],
+               withholds: Callable[[Record], bool] = lambda _: False) -> Path:
+    """The first event turns into one of Intel PT, with these packets for each CPU."""
+    pmu, has_times, has_returns = 99, 1 << 10, 1 << 11
+    content = bytearray((recording / "data").read_bytes())
+    all_records = list(records(bytes(content)))
+    for each in filter(withholds, all_records):
+        struct.pack_into("<I", content, each.offset, THROTTLE)
+
+    attrs, = struct.unpack_from("<Q", content, ATTRS_SECTION)
+    struct.pack_into("<I", content, attrs, pmu)
+    struct.pack_into("<Q", content, attrs + 8, has_times | has_returns)
+    # The flag that excludes the kernel.
+    content[attrs + 40] &= ~(1 << 5)
+
+    # tools/perf/util/intel-pt.h lists the fields: how cycles convert to time, which bits of the
+    # config mean what, and that there is a trace for each CPU.
+    clock = next(each for each in all_records if each.type == TIME_CONV)
+    added = record_of(AUXTRACE_INFO, struct.pack(
+        "<QQ24s6Q", 1, pmu, clock.content[8:32], 1, has_times, has_returns, 0, 0, 1))
+    for cpu, data in packets.items():
+        data += bytes(-len(data) % 8)
+        added += record_of(AUXTRACE, struct.pack("<3QIiII", len(data), 0, 1, cpu, -1, cpu, 0))
+        added += data
+    return with_data(recording, bytes(inserted(bytes(content), clock.offset + len(clock.content),
+                                               added)))

@@ -11,9 +11,9 @@ import pytest
 from boot.cache import scratch
 from boot.steps import capture, output
 from release import graft
-from release.hooks import edits, own_hooks
+from release.hooks import edits, hooked_files, own_hooks, perf_patches
 from release.project import PROJECT
-from release.versions import DEFAULT_LINUX, VERSIONS
+from release.versions import DEFAULT_LINUX, NEWEST, VERSIONS
 
 from ...harness.selection import named
 from .test_lint import checkpatch
@@ -152,7 +152,7 @@ def test_graft_of_unknown_hooks():
 def test_hooks():
     """Each is in a series, and each edit names poketrace, by which an ungraft sees one left."""
     hooks = [own_hooks(linux) for linux in VERSIONS]
-    assert {text for each in hooks for text in each.values()} == {
+    assert {text for each in (*hooks, perf_patches(NEWEST)) for text in each.values()} == {
         path.read_text() for path in PROJECT.glob("patches/*/*.patch")}
     assert not [name for each in hooks for name, text in edits(each)
                 if "poketrace" not in text.lower()]
@@ -227,6 +227,9 @@ def check_series(linux: str) -> None:
     applied, grafted = pristine_repository(linux), pristine_excerpt(linux)
     git(applied, "am", *patches)
     make("graft", grafted)
+    for name in hooked_files(perf_patches(linux)):
+        assert (applied / name).read_bytes() != (grafted / name).read_bytes(), f"{name} is Linux's"
+        shutil.copy(grafted / name, applied / name)
     expect_same(snapshot(applied), snapshot(grafted), "the series and a graft differ in")
     expect_usable(applied, "after git am")
     # Signing off, and the entry in MAINTAINERS, are for whoever submits the series.

@@ -13,46 +13,19 @@ import subprocess
 from pathlib import Path
 from typing import IO, Any
 
-import pytest
-
 from boot.cache import scratch
-from boot.kernel import Kernel
 from boot.steps import ENVIRONMENT, output
 from boot.streams import say
-from release.versions import VERSIONS
 
-from ...harness.selection import RUN, for_each, named
-from ..sets import ONLY_ARCH
+from ...harness.selection import named
 from . import perf_file, witness
 from .program import changes, data, program, run, seconds, text
-from .recordings import Recordings
+from .recordings import on_each, on_one, on_stock
 from .test_fuzz import fuzz_recordings_briefly
 
 pytestmark = named("{made.kernel.platform}/{made.kernel.variant}/tool/{test}")
 
 ODD_TASK = 'a"\x1b[31m\ufffd\nb'
-
-
-def kernels() -> list[Kernel]:
-    if RUN.target == "test-full":
-        return RUN.platforms(*VERSIONS)
-    return [RUN.kernel(arch, "poketrace", RUN.variant or "base", linux)
-            for arch in RUN.arches for linux in RUN.quick_versions(arch)
-            if RUN.variant in ("", "base", "lockdep") and ONLY_ARCH.get(RUN.variant, arch) == arch]
-
-
-def recorded_on(kernel: Kernel) -> object:
-    """One worker gets all the tests of a kernel, so that it records only once."""
-    return pytest.param(Recordings(kernel), marks=pytest.mark.xdist_group(f"tool-{kernel}"))
-
-
-RECORDED = [recorded_on(kernel) for kernel in kernels()]
-# For the tests whose result depends on the recording's machine or its perf, and for the others.
-on_each, on_one = for_each("made", RECORDED), for_each("made", RECORDED[:1])
-# Stock has no text pokes on powerpc.
-on_stock = for_each("made", [recorded_on(RUN.kernel("x86", "stock", linux=kernel.linux))
-                             for kernel in kernels()
-                             if kernel.arch == "x86" and RUN.target == "test-full"])
 
 
 def first(all_changes: list[dict[str, Any]], **wanted: object) -> dict[str, Any]:
@@ -98,14 +71,18 @@ def test_witness(made):
                 first(story, kind="jump-label", symbol="__schedule")]
     if made.kernel.arch == "x86":
         withheld.append(first(story, action="written", symbol="pt_late.init.text"))
-    withheld += [first(story, kind="bpf", action="written")] if made.has_bpf else []
+    if made.has_bpf:
+        withheld += [first(changes(made.story, "-s", name), action="written")
+                     for name in ("bpf_trampoline_*", "bpf_prog_*_test")]
     for change in withheld:
         address = int(change["address"], 16)
-        recording = perf_file.without(made.story, address, change["time"])
+        recording = perf_file.without(made.story, change)
         near = [each for each in sightings if 0 <= each.address - address < change["size"]]
         assert witness.compare(recording, near)[1], (
             f"the witness does not miss {change['description']}")
-        says("not whole", "check", recording, status=1)
+        # Stock has no bytes of BPF programs, so the program does not ask for them.
+        if not change["symbol"].startswith("bpf_prog_"):
+            says("not whole", "check", recording, status=1)
 
 
 @on_each
@@ -126,9 +103,9 @@ def test_history(made):
     assert (len({name for name in targets if name.startswith("ftrace_trampoline#")}) > 2 and
             any("bpf_trampoline_" in name for name in targets) == made.has_bpf), f"{targets}"
 
-    # Nothing is left out: each byte of each text poke, but a label, is in a change.
+    # Nothing is left out. The first text poke changes nothing, and only has perf make its maps.
     pokes = [each.content for each in perf_file.records((made.story / "data").read_bytes())
-             if each.type == perf_file.TEXT_POKE and each.address]
+             if each.type == perf_file.TEXT_POKE][1:]
     recorded = sum(sum(struct.unpack_from("<HH", poke, 16)) for poke in pokes)
     listed = sum(len(each[side]["bytes"]) // 2 for each in story for side in ("old", "new")
                  if each[side])
@@ -198,7 +175,7 @@ def test_check(made):
     for change, problem in [(sites[-1], "unknown-code"), (sites[0], "old-bytes"),
                             (birth, "unknown-code"),
                             (first(story, kind="trampoline", action="erased"), "no-end")]:
-        recording = perf_file.without(made.story, int(change["address"], 16), change["time"])
+        recording = perf_file.without(made.story, change)
         found = {each["type"] for each in data("check", recording, status=1)["problems"]}
         assert problem in found, f"without {change['description']} it finds only {found}"
 

@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from boot.cache import scratch
 
@@ -56,12 +56,11 @@ class Text:
 
     base: list[tuple[int, bytes]]
     history: dict[int, list[tuple[int, int | None]]]
-    changes: list[dict[str, Any]]
 
     @classmethod
     def of(cls, recording: Path) -> "Text":
-        text = cls(read_image(recording, "start"), defaultdict(list), program.changes(recording))
-        for change in text.changes:
+        text = cls(read_image(recording, "start"), defaultdict(list))
+        for change in program.changes(recording):
             values: Iterable[int | None] = []
             if change.get("new"):
                 values = bytes.fromhex(change["new"]["bytes"])
@@ -80,24 +79,22 @@ class Text:
         earlier = [value for when, value in self.history.get(address, []) if when <= time]
         return earlier[-1] if earlier else next(iter(self.at_start(address, 1)), None)
 
-    def is_program(self, sighting: Sighting) -> bool:
-        return any(change.get("action") == "named" and change["symbol"].startswith("bpf_prog_") and
-                   0 <= sighting.address - int(change["address"], 16) < change["size"] and
-                   change["time"] <= sighting.until for change in self.changes)
+    def times_to_try(self, sighting: Sighting) -> list[int]:
+        """When its window opens, and each time within it at which its bytes change."""
+        address, code, since, until = sighting
+        return [since, *{when for each in range(address, address + len(code))
+                         for when, _ in self.history.get(each, []) if since <= when <= until}]
 
     def judge(self, sighting: Sighting) -> str:
-        address, code, since, until = sighting
-        addresses = range(address, address + len(code))
-        times = {when for each in addresses for when, _ in self.history.get(each, [])}
-        if not times and self.at_start(address, len(code)) == code:
+        addresses = range(sighting.address, sighting.address + len(sighting.code))
+        if (not any(each in self.history for each in addresses) and
+                self.at_start(sighting.address, len(sighting.code)) == sighting.code):
             return "unchanged"
-        times = {when for when in times if since <= when <= until}
-        if any([self.byte(each, time) for each in addresses] == list(code)
-               for time in (since, *times)):
+        times = self.times_to_try(sighting)
+        if any([self.byte(each, time) for each in addresses] == list(sighting.code)
+               for time in times):
             return "recorded"
-        if code == INT3 and times:
-            return "passing INT3"
-        return "BPF program" if self.is_program(sighting) else "wrong"
+        return "passing INT3" if sighting.code == INT3 and len(times) > 1 else "wrong"
 
 
 def compare(recording: Path, sightings: list[Sighting]) -> tuple[Counter[str], list[Sighting]]:

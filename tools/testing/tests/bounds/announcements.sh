@@ -8,7 +8,7 @@ many=9000
 ! has_veneers || many=4000
 race_in_background each $many
 ops "new 0" "filter 0 pt_target_a" "register 0"
-await has_no_bpf_image
+await has_no_bpf_code
 listen backlog $((many + 1)) "echo unregister 0 >$OPS"
 
 perf record --quiet --no-buildid --no-bpf-event --synth=no -m 128K -e dummy -a sleep 1

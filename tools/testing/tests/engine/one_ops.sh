@@ -14,7 +14,7 @@ is "local and global entry" "$(hits 0)" 4
 has "$T/enabled_functions" \
 	'^pt_target_a \[pt_target\] \(1\) +.tramp: 0x[0-9a-f]{16} \(pt_count\+0x0/0x[0-9a-f]+ \[pt_ops\]\) ->pt_count'
 has "$T/poketrace_state" '^trampoline: [0-9a-f]{16} size=[0-9]+ sites=1 ->pt_count'
-is "trampolines in kallsyms" "$(count /proc/kallsyms 'ftrace_trampoline.\[__builtin__ftrace\]')" 1
+is "trampolines in kallsyms" "$(count /proc/kallsyms ' ftrace_trampoline.\[__builtin__ftrace\]')" 1
 
 ops "unregister 0"
 calls a 5

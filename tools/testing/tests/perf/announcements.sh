@@ -4,7 +4,7 @@
 load_ops
 ops "new 0" "filter 0 pt_target_a" "register 0" "new 1" "filter 1 pt_target_b" "register 1"
 await state_is pending_frees 0
-await has_no_bpf_image
+await has_no_bpf_code
 listen starts 2
 listen end "echo unregister 1 >$OPS"
 

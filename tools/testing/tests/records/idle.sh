@@ -12,7 +12,7 @@ come_and_go() {
 	cp "$T/trace" trace
 }
 come_and_go
-lacks trace 'perf_output_begin|<-(try_to_tell|tell_)'
+lacks trace 'perf_output_begin|<-(try_to_tell|send_batch|tell_)'
 replayed come_and_go
 has trace 'perf_output_begin <-perf_event_text_poke'
-has trace 'jump_label_lock <-(try_to_tell|tell_)'
+has trace 'jump_label_lock <-(try_to_tell|send_batch|tell_)'
