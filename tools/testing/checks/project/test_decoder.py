@@ -126,6 +126,8 @@ def test_call_thunks(kernel):
 @on_newest
 def test_its_thunks(kernel):
     """The number is that of X86_FEATURE_INDIRECT_THUNK_ITS, which has no name."""
+    if kernel.linux != NEWEST:
+        pytest.skip("the kernel has no setcpuid=, with which to force the mitigation")
     Trace(kernel, "old", "setcpuid=682 spectre_v2=off").check("its_thunks")
 
 
