@@ -12,7 +12,7 @@ make test-full         Also slow tests, other configs, and checks beside stock
 make lint              Only the linters
 make bench             Instruction counts beside stock ftrace, and a chart
 make stress            10,000 attach and detach cycles under load
-make fuzz              Fuzz the filter parser and the reader of recordings; FUZZ_SECONDS=60
+make fuzz              Fuzz the readers of filters, recordings and rings; FUZZ_SECONDS=60
 make mutants           Remove safety mechanisms, and see their tests fail
 make distro            Compile with Debian's configs, and with Clang
 make graft KDIR=DIR    Put poketrace into a kernel tree, or bring it up to date
@@ -102,7 +102,7 @@ path = $(1)=$${$(1):-$(2)}; case $$$(1) in "~" | "~/"*) $(1)=$$HOME$${$(1)\#?} ;
 # In a copy, since make cannot name a file whose path has a space.
 tool:
 	@scripts/setup python tool
-	@$(call path,OUT,out); mkdir -p "$$OUT/tool" && cp -pR tools/poketrace/* "$$OUT/tool" && \
+	@$(call path,OUT,out); mkdir -p "$$OUT/tool" && cp -pRL tools/poketrace/* "$$OUT/tool" && \
 		$(MAKE) --no-print-directory -s -C "$$OUT/tool" \
 			VERSION="$$($(python) release version)" && \
 		install "$$OUT/tool/poketrace" "$$OUT" && echo "# built $$OUT/poketrace"

@@ -31,18 +31,17 @@ enum poketrace_call_state {
 	POKETRACE_CALL_STATES
 };
 
-struct poketrace_recorder;
-
 /*
  * What to call for one ops: @funcs[@state], with @ops as an argument. Only @state ever changes. A
- * back end must not dereference @ops, which may be freed before the trampoline is. @recorder is set
- * only if the ops is a flight recorder's.
+ * back end must not dereference @ops, which may be freed before the trampoline is. @own_entry is
+ * set only for a flight recorder: it is code that does all that a trampoline of this ops alone
+ * would.
  */
 struct poketrace_callee {
 	struct ftrace_ops *ops;
 	ftrace_func_t funcs[POKETRACE_CALL_STATES];
 	enum poketrace_call_state state;
-	struct poketrace_recorder *recorder;
+	unsigned long own_entry;
 };
 
 /**
@@ -99,15 +98,12 @@ struct poketrace_image {
 };
 
 /*
- * Returns the flight recorder that is the trampoline's only client, or NULL. The back end can
- * generate the work of such a recorder inline, with no call of its callback.
+ * Returns the code that the sites of a trampoline are to run. If that is its client's own entry,
+ * the trampoline only stands for those sites, and on powerpc owns their veneers.
  */
-static __always_inline struct poketrace_recorder *
-poketrace_lone_recorder(const struct poketrace_image *image)
+static __always_inline unsigned long poketrace_image_entry(const struct poketrace_image *image)
 {
-	if (!IS_ENABLED(CONFIG_POKETRACE_FLIGHT) || image->nr_calls > 1)
-		return NULL;
-	return image->calls[0].callee->recorder;
+	return (image->nr_calls == 1 ? image->calls[0].callee->own_entry : 0) ?: image->start;
 }
 
 /* A new instruction for an address that other CPUs may be running. */

@@ -3,82 +3,108 @@
 #ifndef _LINUX_POKETRACE_FLIGHT_H
 #define _LINUX_POKETRACE_FLIGHT_H
 
-#include <linux/sched.h>
+#include <linux/types.h>
 
 struct array_buffer;
-struct fgraph_ops;
+struct file_operations;
 struct trace_array;
 struct trace_buffer;
+struct trace_entry;
+struct trace_iterator;
+struct trace_seq;
 struct tracer;
 struct tracer_flags;
 
 typedef u64 (*poketrace_clock_t)(void);
 
+/**
+ * struct poketrace_page - the free end of a page of a ring buffer, for a writer of many events
+ * @start: the first free byte
+ * @next: where the next event goes
+ * @end: the end of the page
+ * @time: that of the last event. To turn the page, the caller sets it to that of the next.
+ * @nr_events: how many lie between @start and @next
+ */
+struct poketrace_page {
+	void *start;
+	void *next;
+	void *end;
+	u64 time;
+	unsigned int nr_events;
+};
+
 /* Hooks add these to kernel/trace/ring_buffer.c. */
 bool poketrace_buffer_is_on(struct trace_buffer *buffer, int cpu);
 poketrace_clock_t poketrace_buffer_clock(struct trace_buffer *buffer);
-void poketrace_buffer_append(struct trace_buffer *buffer, int cpu, const void *data, size_t size);
-void poketrace_buffer_count_lost(struct trace_buffer *buffer, int cpu, unsigned long overwritten,
-				 unsigned long dropped);
+int poketrace_buffer_grow(struct trace_buffer *buffer, int cpu, unsigned long bytes);
+bool poketrace_buffer_turn_page(struct trace_buffer *buffer, int cpu, unsigned long lost,
+				struct poketrace_page *page);
+void poketrace_buffer_open_page(struct trace_buffer *buffer, int cpu, struct poketrace_page *page);
+void poketrace_buffer_close_page(struct trace_buffer *buffer, int cpu, struct poketrace_page *page);
+void poketrace_buffer_count_lost(struct trace_buffer *buffer, int cpu, unsigned long lost);
 
 /* A hook adds this to kernel/trace/trace.c. */
 struct tracer_flags *poketrace_tracer_flags(struct trace_array *tr, const char *tracer);
 
-/* A hook adds these to kernel/trace/fgraph.c. */
-extern const unsigned int poketrace_ret_stack_words;
-unsigned int poketrace_clear_task_vars(struct fgraph_ops *gops);
+/* The lines of per_cpu/cpuN/stats to which a recorder adds. */
+enum poketrace_stat {
+	POKETRACE_STAT_ENTRIES,
+	POKETRACE_STAT_OVERRUN,
+	POKETRACE_STAT_BYTES,
+	POKETRACE_STAT_DROPPED,
+	POKETRACE_STAT_READ,
+};
 
 /* The hooks in kernel/trace/ call the rest. */
 #ifdef CONFIG_POKETRACE_FLIGHT
 
-/*
- * Is the top frame of the current task's ret_stack a flight recorder's? Its top word then has the
- * sign bit, POKETRACE_MARK_OURS, which fgraph never sets in a frame of its own.
- */
-static __always_inline bool poketrace_flight_is_returning(void)
-{
-	long top = current->curr_ret_stack;
-
-	return top > 0 && (long)(current->ret_stack + top)[-1] < 0;
-}
-
-unsigned long poketrace_flight_pop(struct task_struct *task, unsigned long *top);
-
-/* Records the return and pops the recorder's frame. Returns the real return address. */
-static __always_inline unsigned long poketrace_flight_return(void)
-{
-	return poketrace_flight_pop(current, current->ret_stack + current->curr_ret_stack);
-}
-
-void poketrace_flight_follow(struct trace_buffer *buffer);
-struct array_buffer *poketrace_flight_buffer(struct trace_array *tr, int cpu);
-void poketrace_flight_clear(struct array_buffer *buffer, int cpu);
-int poketrace_flight_resize(struct trace_array *tr);
-int poketrace_flight_check(struct trace_array *tr, struct tracer *next);
+/* Starting, and the settings that a recorder refuses or follows. */
+int poketrace_flight_prepare(struct trace_array *tr, struct tracer *next);
+bool poketrace_is_recorder(const struct tracer *tracer);
 struct tracer_flags *poketrace_flight_options(struct trace_array *tr);
 bool poketrace_flight_refuses_option(struct trace_array *tr, struct tracer_flags *flags,
 				     const char *option, bool set);
-bool poketrace_flight_refuses_clock(struct trace_array *tr, poketrace_clock_t clock);
-bool poketrace_flight_refuses_graph_limit(const char *file);
-void poketrace_snapshot_comes(struct trace_array *tr);
-void poketrace_snapshot_goes(struct trace_array *tr);
-void poketrace_snapshot_is_resized(void);
-bool poketrace_buffer_is_idle(struct trace_buffer *buffer);
+bool poketrace_flight_refuses_mapping(struct trace_array *tr);
+void poketrace_flight_settings_changed(void);
+void poketrace_flight_switched(struct trace_buffer *buffer, int cpu);
+void poketrace_flight_crash(void);
+
+/* What is done to the buffers of an instance is done to its rings too. */
+int poketrace_flight_fit(struct trace_array *tr);
+int poketrace_flight_resize(struct trace_array *tr);
+void poketrace_flight_clear(struct array_buffer *buffer, int cpu);
+void poketrace_flight_swap(struct trace_array *tr, int cpu);
+
+/* Reading. */
+int poketrace_flight_open_view(struct trace_iterator *iter);
+void poketrace_flight_close_view(struct trace_iterator *iter);
+void poketrace_flight_feed_lines(struct trace_iterator *iter);
+void poketrace_flight_feed_pages(struct trace_iterator *iter);
+long poketrace_flight_stat(struct trace_array *tr, int cpu, enum poketrace_stat stat);
+void poketrace_flight_mark_unknown(struct trace_seq *seq, const struct trace_entry *entry);
+extern const struct file_operations poketrace_flight_raw_fops, poketrace_snapshot_raw_fops;
 
 #else
 
-static inline bool poketrace_flight_is_returning(void) { return false; }
-static inline unsigned long poketrace_flight_return(void) { return 0; }
-static inline void poketrace_flight_follow(struct trace_buffer *buffer) { }
-static inline void poketrace_flight_clear(struct array_buffer *buffer, int cpu) { }
-static inline int poketrace_flight_resize(struct trace_array *tr) { return 0; }
-static inline int poketrace_flight_check(struct trace_array *tr, struct tracer *next) { return 0; }
-static inline bool poketrace_flight_refuses_graph_limit(const char *file) { return false; }
+static inline bool poketrace_is_recorder(const struct tracer *tracer) { return false; }
 static inline struct tracer_flags *poketrace_flight_options(struct trace_array *tr) { return NULL; }
-static inline void poketrace_snapshot_comes(struct trace_array *tr) { }
-static inline void poketrace_snapshot_goes(struct trace_array *tr) { }
-static inline void poketrace_snapshot_is_resized(void) { }
-static inline bool poketrace_buffer_is_idle(struct trace_buffer *buffer) { return false; }
+static inline bool poketrace_flight_refuses_mapping(struct trace_array *tr) { return false; }
+static inline void poketrace_flight_settings_changed(void) { }
+static inline void poketrace_flight_switched(struct trace_buffer *buffer, int cpu) { }
+static inline void poketrace_flight_crash(void) { }
+static inline int poketrace_flight_fit(struct trace_array *tr) { return 0; }
+static inline int poketrace_flight_resize(struct trace_array *tr) { return 0; }
+static inline void poketrace_flight_clear(struct array_buffer *buffer, int cpu) { }
+static inline void poketrace_flight_swap(struct trace_array *tr, int cpu) { }
+static inline int poketrace_flight_open_view(struct trace_iterator *iter) { return 0; }
+static inline void poketrace_flight_close_view(struct trace_iterator *iter) { }
+static inline void poketrace_flight_feed_lines(struct trace_iterator *iter) { }
+static inline void poketrace_flight_feed_pages(struct trace_iterator *iter) { }
+
+static inline int poketrace_flight_prepare(struct trace_array *tr, struct tracer *next)
+{
+	return 0;
+}
 
 static inline bool poketrace_flight_refuses_option(struct trace_array *tr,
 						   struct tracer_flags *flags, const char *option,
@@ -87,14 +113,28 @@ static inline bool poketrace_flight_refuses_option(struct trace_array *tr,
 	return false;
 }
 
-static inline bool poketrace_flight_refuses_clock(struct trace_array *tr, poketrace_clock_t clock)
+static inline long poketrace_flight_stat(struct trace_array *tr, int cpu, enum poketrace_stat stat)
 {
-	return false;
+	return 0;
 }
 
-/* This is a macro because struct trace_array is not defined yet. */
-#define poketrace_flight_buffer(tr, cpu)	((void)(cpu), &(tr)->array_buffer)
+static inline void poketrace_flight_mark_unknown(struct trace_seq *seq,
+						 const struct trace_entry *entry)
+{
+}
 
+#endif
+
+/* The stubs through which x86 calls a function, so that its return is predicted. */
+#if defined(CONFIG_POKETRACE_FLIGHT) && defined(CONFIG_X86)
+extern unsigned long poketrace_stubs_start, poketrace_stubs_bytes;
+
+static __always_inline bool poketrace_is_stub(unsigned long addr)
+{
+	return addr - poketrace_stubs_start < poketrace_stubs_bytes;
+}
+#else
+static __always_inline bool poketrace_is_stub(unsigned long addr) { return false; }
 #endif
 
 #endif /* _LINUX_POKETRACE_FLIGHT_H */

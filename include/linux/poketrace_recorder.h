@@ -1,121 +1,162 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The format of flight records and of their rings. There are two kinds of writer: flight/write.c,
- * and the code that a back end generates for a site that has only a recorder. Both take these
- * steps:
+ * What a flight recorder's two writers share. The fast path is a back end's assembly code, which
+ * can only add a short cell to an open block. The slow path, flight/write.c, does all else.
  *
- *	interrupts off
- *	mask is zero? give up
- *	claim a slot: add POKETRACE_RECORD_STEP to the head, in a way that no NMI can split
- *	fill the slot, the serial last
- *	interrupts as before
+ * The fast path leaves interrupts on, and has no atomic operation:
  *
- * With interrupts off, a writer cannot move to another CPU, nor hold a slot for so long that the
- * ring wraps around to it. It also follows that once a CPU has answered an IPI, each slot that it
- * had claimed is filled.
+ *	load this CPU's gate, which points to the block to write
+ *	no room in that block, or the stamp is past its window?	take the slow path
+ *	store the cell after the block's end
+ *	commit it, with one store to the block's fill
+ *
+ * These steps are a restartable section. If an interrupt of any kind finds the CPU before the
+ * commit, a hook sends the interrupted code to the slow path instead. So a writer that does commit
+ * has had the CPU to itself since it loaded the gate, and after an IPI no writer uses an old block.
+ *
+ * Whatever changes the meaning of a short cell shuts the gate, by pointing it to a block that has
+ * no room: a context switch, the start or end of an interrupt, a change of a setting. The slow
+ * path then writes a cell that says what changed, and opens the gate again.
  */
 #ifndef _LINUX_POKETRACE_RECORDER_H
 #define _LINUX_POKETRACE_RECORDER_H
 
-#include <linux/bits.h>
+#include <linux/poketrace_ring.h>
+
+/* Each recorder has a slot. The slots of function_flight come first, then those of the graph. */
+#define POKETRACE_SLOTS_OF_A_KIND	8
+#define POKETRACE_SLOTS			(2 * POKETRACE_SLOTS_OF_A_KIND)
+/* Assembly code names a slot by the offset of its writer, the slot times this. */
+#define POKETRACE_WRITER_BYTES		64
+
+/* The fast path writes to a block that has no more bytes than this in use. */
+#define POKETRACE_FAST_LIMIT		(POKETRACE_BLOCK_BYTES - POKETRACE_RETURN_BYTES)
+/* The fill of a shut gate's block. With the first, the fast path drops the call at once. */
+#define POKETRACE_FILL_OFF		0xffff
+#define POKETRACE_FILL_SHUT		0xfffe
+/* The fill of poketrace_busy, to which the gate points while the slow path works. */
+#define POKETRACE_FILL_BUSY		0xfffd
+
+/* Where a frame's mark has the 16-bit offset of its writer. */
+#define POKETRACE_MARK_WRITER_AT	2
+
+#ifndef __ASSEMBLY__
 #include <linux/ftrace.h>
-#include <linux/percpu.h>
 #include <asm/poketrace.h>
 
 /**
- * struct poketrace_flight_record - one call, or one return
- * @parent: for function_flight: the caller's return address
- * @duration: for a return: the cycles since its call, shifted right to fit in 32 bits.
- *	POKETRACE_TASK_COARSENESS in @task says how far.
- * @resume: the address after the function's site
- * @cycles: the time, as get_cycles() gives it
- * @task: the task's id, and the POKETRACE_TASK_* fields
- * @serial: the ring's head, from just before or just after the slot was claimed. After a
- *	crash, a stale value shows that the slot was claimed but never filled.
+ * struct poketrace_writer - one CPU's state for one slot
+ * @gate: @block if the fast path may write, and otherwise a block with no room. Other CPUs store
+ *	to this field, and to no other.
+ * @block: the block that is being filled
+ * @window: says for which values of the cycle counter a stamp is enough; see the back end
+ * @origin: added to a stamp, gives the local clock in cycles
+ * @mark: the top word of this recorder's frames
+ * @far: the same as in the block's header
+ * @hook: the address of return_to_handler, for code that cannot reach the TOC
+ * @floor: a frame that starts at this word of the ret_stack or above has a short call in @block,
+ *	after the last context cell. Only such a frame can have a short return.
+ * @busy: a bit for each level of interrupt that is in the slow path
  */
-struct poketrace_flight_record {
-	union {
-		poketrace_text_addr_t parent;
-		poketrace_text_addr_t duration;
-	};
-	poketrace_text_addr_t resume;
-	u64 cycles;
-	u32 task;
-	u32 serial;
+struct poketrace_writer {
+	struct poketrace_block *gate;
+	struct poketrace_block *block;
+	u64 window;
+	u64 origin;
+	unsigned long mark;
+	unsigned long far;
+	unsigned long hook;
+	int floor;
+	unsigned int busy;
 };
 
-#define POKETRACE_TASK_PID		GENMASK(21, 0)
-/* The depth of the call, for function_graph_flight only. The outermost call has level 1. */
-#define POKETRACE_TASK_LEVEL		GENMASK(28, 22)
-#define POKETRACE_ONE_LEVEL		BIT(22)
-#define POKETRACE_TASK_RETURNS		BIT(29)
-/* How many low bytes were shifted out of the duration. */
-#define POKETRACE_TASK_COARSENESS	GENMASK(31, 30)
+static_assert(sizeof(struct poketrace_writer) == POKETRACE_WRITER_BYTES);
 
-/*
- * What the head grows by for each flight record: the largest power of two that divides a record's
- * size. The size itself need not be a power of two, but this is, so a mask can wrap the head.
- */
-#define POKETRACE_RECORD_STEP \
-	(sizeof(struct poketrace_flight_record) & -sizeof(struct poketrace_flight_record))
+#include <asm/poketrace_recorder.h>
 
-/**
- * struct poketrace_ring - the flight records of one recorder on one CPU
- * @generated_mask: what generated code reads in place of @mask. It is the same, or zero to
- *	make that code call the recorder's callback, as it must under a PID filter.
- * @mask: wraps @head around the ring; zero while nothing is to be recorded
- * @head: grows by POKETRACE_RECORD_STEP for each slot that is claimed
- * @records: the slots
- */
-struct poketrace_ring {
-	unsigned long generated_mask;
-	unsigned long mask;
-	unsigned long head;
-	struct poketrace_flight_record *records;
-};
+/* Linux 6.12 has a field for this in every frame, and its compat/ has a macro of this name. */
+#ifndef poketrace_entered
+#define POKETRACE_ENTERED_FIELD		u64 poketrace_entered;
+#define POKETRACE_RET_STACK_BYTES	4096
+#endif
 
 #ifdef CONFIG_POKETRACE_FLIGHT
 /**
  * struct poketrace_frame - a call whose return is to be recorded
  * @common: what unwinders read
- * @entered: the cycles at the call
- * @mark: a copy of the recorder's @mark, which names the recorder and its run
+ * @poketrace_entered: the local clock at the call, in cycles. Unlike the cycle counter itself,
+ *	that still holds after a suspend, or on another CPU.
+ * @mark: names the recorder and its run
  *
- * These lie among the graph tracer's frames on the task's ret_stack, and the call returns to the
- * same return_to_handler. So whatever can unwind through the graph tracer's frames can unwind
- * through these too.
+ * These lie among the graph tracer's frames on the task's ret_stack, so whatever can unwind through
+ * those can unwind through these too.
  */
 struct poketrace_frame {
 	struct ftrace_ret_stack common;
-	u64 entered;
+	POKETRACE_ENTERED_FIELD
 	unsigned long mark;
 };
 
-#define POKETRACE_FRAME_WORDS	(sizeof(struct poketrace_frame) / sizeof(long))
+#define POKETRACE_FRAME_WORDS	((int)(sizeof(struct poketrace_frame) / sizeof(long)))
+/* fgraph keeps 16 words at the end of a ret_stack. This is the last at which a frame can start. */
+#define POKETRACE_LAST_FRAME \
+	((int)(POKETRACE_RET_STACK_BYTES / sizeof(long)) - 16 - POKETRACE_FRAME_WORDS)
 #endif
 
 /**
- * struct poketrace_recorder - an ops whose work a trampoline can do by itself
- * @ops: its callback does the same work, for the calls that generated code does not record
- * @rings: static per-CPU data. Generated code reads it without having counted an entry, so
- *	detach would not wait for that code before the memory was freed.
- * @mark: the top word of its frames, or zero if it records no returns
- * @level_at: the index of the word in each task's ret_stack that counts this recorder's
- *	frames, in units of POKETRACE_ONE_LEVEL
- * @last_frame_at: the highest word of a ret_stack at which a frame may start
- * @changed: called under ftrace_lock when the PID filter comes or goes, or @old_runs falls
- * @old_runs: how many earlier runs of this recorder, each from a start to a stop, still have a
- *	trampoline. A task that was preempted at the start of such a trampoline would write to the
- *	new run's @rings, so generated code is kept from writing until this is zero.
+ * struct poketrace_recorder - the ops of a slot
+ * @ops: its callback is the back end's fast path, for sites that have other clients too
+ * @writer_at: the offset of the slot's writer
+ * @entry: the fast path, for a site that has only this client and so needs no trampoline
  */
 struct poketrace_recorder {
 	struct ftrace_ops ops;
-	struct poketrace_ring __percpu *rings;
-	unsigned long mark;
-	unsigned int level_at;
-	unsigned int last_frame_at;
-	void (*changed)(struct poketrace_recorder *recorder);
-	unsigned int old_runs;
+	unsigned int writer_at;
+	unsigned long entry;
 };
+
+/**
+ * struct poketrace_section - a restartable section
+ * @start: its first instruction. This and the next two are offsets from poketrace_flight_text.
+ * @end: the instruction after its last
+ * @instead: where the code goes on if it is interrupted
+ * @drops_frame: the section lies between a change of the ret_stack and the commit of its record,
+ *	or the reverse, so an interrupt has to take the top frame off
+ */
+struct poketrace_section {
+	u16 start;
+	u16 end;
+	u16 instead;
+	u16 drops_frame;
+};
+
+/* The back end provides these. */
+extern const char poketrace_flight_text[], poketrace_flight_text_end[];
+extern const struct poketrace_section poketrace_sections[], poketrace_sections_end[];
+/* For each slot, the offset of its @entry from poketrace_flight_text. */
+extern const u16 poketrace_entries[POKETRACE_SLOTS];
+void poketrace_function_callback(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+				 struct ftrace_regs *fregs);
+void poketrace_graph_callback(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			      struct ftrace_regs *fregs);
+
+/*
+ * If the @gate is still busy, copies @bytes, a multiple of 4, and then stores @value to *@commit.
+ * This is one restartable section, so no NMI can come between the test and the last store.
+ */
+bool poketrace_arch_commit(struct poketrace_block **gate, void *to, const void *from, size_t bytes,
+			   u64 *commit, u64 value);
+
+/*
+ * The slow path. poketrace_flight_call() returns true if it has pushed a frame, and then the back
+ * end hooks the return. Of @fregs it reads the stack pointer and the arguments.
+ * poketrace_flight_return() pops the top frame, whose return address the back end has taken.
+ */
+bool poketrace_flight_call(unsigned long resume, unsigned long parent, unsigned int writer_at,
+			   struct ftrace_regs *fregs);
+void poketrace_flight_callback(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			       struct ftrace_regs *fregs);
+void poketrace_flight_return(unsigned long value);
+#endif /* __ASSEMBLY__ */
 
 #endif /* _LINUX_POKETRACE_RECORDER_H */

@@ -34,6 +34,9 @@ ifdef CONFIG_PERF_EVENTS
 obj-$(CONFIG_BPF_JIT) += code/bpf.o
 obj-$(CONFIG_MODULES) += code/module_text.o
 endif
+ifdef CONFIG_POKETRACE_FLIGHT
+obj-$(CONFIG_X86) += code/stubs.o
+endif
 
 # One change, from its check to the patched bytes
 obj-y += update/route.o update/walk.o update/transaction.o update/selection.o
@@ -47,6 +50,9 @@ obj-$(CONFIG_HAVE_SINGLE_FTRACE_DIRECT_OPS) += api/direct_hash.o
 ifdef CONFIG_HAVE_SINGLE_FTRACE_DIRECT_OPS
 obj-$(CONFIG_BPF_JIT) += api/stuck_images.o
 endif
+ifdef CONFIG_POKETRACE_FLIGHT
+obj-$(CONFIG_MODULES) += api/gone_texts.o
+endif
 
 # What users see. None uses another.
 obj-y += tracefs/words.o tracefs/editor.o tracefs/filter_file.o
@@ -54,6 +60,8 @@ obj-y += tracefs/command.o tracefs/probe.o tracefs/mapper.o
 obj-y += tracefs/function_lists.o tracefs/state.o tracefs/instance.o
 obj-y += tracefs/ops_list.o tracefs/owner.o
 obj-$(CONFIG_PERF_EVENTS) += perf/function_event.o perf/maps.o perf/announce.o
-obj-$(CONFIG_POKETRACE_FLIGHT) += flight/write.o flight/clock.o flight/masks.o flight/convert.o
-obj-$(CONFIG_POKETRACE_FLIGHT) += flight/rings.o flight/readers.o flight/options.o flight/tracers.o
-obj-$(CONFIG_POKETRACE_FLIGHT) += flight/snapshot.o
+ifdef CONFIG_POKETRACE_FLIGHT
+obj-y += flight/decode.o flight/ring.o flight/gates.o flight/settings.o flight/write.o
+obj-y += flight/parts.o flight/events.o flight/convert.o flight/feed.o flight/view.o flight/raw.o
+obj-y += flight/tracers.o
+endif

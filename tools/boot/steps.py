@@ -96,6 +96,7 @@ def mirror(source: Path, target: Path, *options: str) -> str:
     products = (".git", "*.o", "*.ko", "*.a", "*.mod", "*.mod.c", ".*.cmd", "modules.order",
                 "Module.symvers")
     target.mkdir(parents=True, exist_ok=True)
-    return output(["rsync", "--recursive", "--executability", "--chmod=u+w", "--checksum",
-                   "--delete", "--out-format=%n", *(f"--exclude={name}" for name in products),
+    return output(["rsync", "--recursive", "--copy-links", "--executability", "--chmod=u+w",
+                   "--checksum", "--delete", "--out-format=%n",
+                   *(f"--exclude={name}" for name in products),
                    *options, f"{source}/", target])

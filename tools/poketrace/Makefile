@@ -12,8 +12,8 @@ OWN_FLAGS := -std=gnu11 -D_GNU_SOURCE -D__SANE_USERSPACE_TYPES__ -Wall -Wextra \
 
 VERSION ?= unknown
 
-# Each folder uses only those before it.
-FOLDERS := common read text running commands
+# Each folder uses only those before it. The files of ring/ are links to the kernel's own.
+FOLDERS := common ring read text running commands
 OBJECTS := $(patsubst %.c,%.o,$(wildcard $(FOLDERS:=/*.c)))
 # A program with a main() and a malloc() of its own, such as a fuzzer, goes without these.
 OUTERMOST := commands/main.o common/out_of_memory.o
@@ -24,8 +24,8 @@ poketrace: $(OBJECTS)
 with-%: $(filter-out $(OUTERMOST),$(OBJECTS)) %.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
-%.o: %.c $(wildcard */*.h) Makefile
-	$(CC) $(OWN_FLAGS) -iquote . $(LIBRARY_FLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+%.o: %.c $(wildcard */*.h */*/*.h) Makefile
+	$(CC) $(OWN_FLAGS) -iquote . -Iring $(LIBRARY_FLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 commands/main.o: version.h
 

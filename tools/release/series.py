@@ -34,7 +34,7 @@ PARTS = [
      "Patch sites only while an event is enabled, and tell a late recording\n"
      "of older trampolines.", r"kernel/poketrace/perf/"),
     ("poketrace: add the flight recorder",
-     "Two tracers that write compact records from generated code, and turn\n"
+     "Two tracers that write compact records into rings of their own, and turn\n"
      "them into events when the trace is read.", r"kernel/poketrace/flight/"),
     ("poketrace: supply what this kernel lacks",
      "The names that later kernels have, and keeping a BPF program until no\n"

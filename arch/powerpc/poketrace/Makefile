@@ -17,4 +17,4 @@ obj-y += site.o veneer.o
 endif
 obj-$(CONFIG_PERF_EVENTS) += callchain.o
 obj-$(CONFIG_MODULES) += module.o
-obj-$(CONFIG_POKETRACE_FLIGHT) += recorder.o
+include $(srctree)/kernel/poketrace/flight/offsets.mk

@@ -5,7 +5,6 @@
  * brackets are there only if the chain needs them.
  *
  *	[from a stub: return if the gate is shut]
- *	[a flight recorder's own work, and return; see recorder.c]
  *	<build two frames; save r2-r10, or all registers>
  *	[link the frame into the PACA's list; see count.c]
  *	<r3-r6 = ip, parent_ip, ops, pt_regs>		\ for each
@@ -20,7 +19,6 @@
  *	bctr						/ its PID helper
  *	blr						for a closed call
  *	.quad	ops, callback, PID helper		for each member
- *	[.quad	a flight recorder's]
  *
  * The "bl" is the word that is rewritten. The ISA lets other CPUs run a word
  * meanwhile only if both the old and the new one are a branch or the NOP.
@@ -37,7 +35,6 @@
 #include "emit.h"
 #include "entry.h"
 #include "frame.h"
-#include "recorder.h"
 
 #define INNERMOST_CALL	offsetof(struct paca_struct, poketrace_call)
 #define REG(field)	(REGS_AT + offsetof(struct pt_regs, field))
@@ -72,7 +69,9 @@ static bool has_direct(const struct emitter *e)
 static bool may_divert(const struct emitter *e)
 {
 	for (unsigned int i = 0; FROM_STUB && i < e->image->nr_calls; i++) {
-		if (is_kernel_core_data((unsigned long)e->image->calls[i].callee->ops))
+		const struct poketrace_callee *callee = e->image->calls[i].callee;
+
+		if (is_kernel_core_data((unsigned long)callee->ops) && !callee->own_entry)
 			return true;
 	}
 	return saves_regs(e) || has_direct(e) || e->image->features & POKETRACE_REDIRECTS;
@@ -309,14 +308,11 @@ static void return_to_stub(struct emitter *e)
 unsigned int poketrace_arch_generate(struct poketrace_image *image, void *buf)
 {
 	const size_t members_end = image->nr_calls * sizeof(struct member_literals);
-	const struct poketrace_recorder *recorder = poketrace_lone_recorder(image);
 	struct emitter e = { .image = image, .code = buf };
 	struct member_literals *literals;
 
 	if (FROM_STUB && image->features & POKETRACE_GATED)
 		test_gate(&e);
-	if (recorder)
-		poketrace_emit_recorder(&e, recorder, image->arch.literals + members_end);
 	build_frames(&e);
 	if (image->counts)
 		link_frame(&e);
@@ -336,9 +332,5 @@ unsigned int poketrace_arch_generate(struct poketrace_image *image, void *buf)
 	literals = buf + image->arch.literals;
 	for (unsigned int i = 0; i < image->nr_calls; i++)
 		fill_literals(&literals[i], image->calls[i].callee);
-	if (!recorder)
-		return image->arch.literals + members_end;
-	*(struct recorder_literals *)((void *)literals + members_end) =
-		poketrace_recorder_literals(recorder);
-	return image->arch.literals + members_end + sizeof(struct recorder_literals);
+	return image->arch.literals + members_end;
 }

@@ -184,7 +184,7 @@ unsigned long poketrace_arch_entry(struct poketrace_image *image, struct module 
 	if (!image->arch.is_synced)
 		poketrace_sync_before_next_patch();
 	image->arch.is_synced = true;
-	return image->start;
+	return poketrace_image_entry(image);
 }
 
 /* A stub's target can be at any distance, so there are no veneers to run out of or release. */

@@ -6,7 +6,7 @@
  *	[lbz	r11,poketrace_gate(r13); cmpwi r11,0; beq 1f]
  *	lbz	r11,ftrace_enabled(r13)
  *	<r12 = r11, in the place of MSR[DR]>
- *	mfmsr	r11		which a flight recorder's body takes from here
+ *	mfmsr	r11
  *	and.	r12,r12,r11
  *	<r12 = body>
  *	mtctr	r12
@@ -102,6 +102,7 @@ static unsigned int assemble(u32 *code, const struct veneer *veneer,
 {
 	/* Adding this to the address of a word in @code gives the address at which it will run. */
 	unsigned long shift = address_of(veneer) - (unsigned long)code;
+	const unsigned long body = poketrace_image_entry(image);
 	bool in_module = veneer->pool->mod;
 	u32 *next = code, *if_shut = NULL;
 
@@ -113,20 +114,18 @@ static unsigned int assemble(u32 *code, const struct veneer *veneer,
 	*next++ = PPC_RAW_LBZ(_R11, _R13, offsetof(struct paca_struct, ftrace_enabled));
 	if (in_module) {
 		*next++ = PPC_RAW_CMPWI(_R11, 0);
-		if (poketrace_lone_recorder(image))
-			*next++ = RAW_MFMSR(_R11);
 	} else {
 		*next++ = PPC_RAW_SLWI(_R12, _R11, MSR_DR_LG);
 		*next++ = RAW_MFMSR(_R11);
 		*next++ = RAW_AND_DOT(_R12, _R12, _R11);
 	}
 
-	*next++ = PPC_RAW_LIS(_R12, PPC_HIGHEST(image->start));
-	if (PPC_HIGHER(image->start))
-		*next++ = PPC_RAW_ORI(_R12, _R12, PPC_HIGHER(image->start));
+	*next++ = PPC_RAW_LIS(_R12, PPC_HIGHEST(body));
+	if (PPC_HIGHER(body))
+		*next++ = PPC_RAW_ORI(_R12, _R12, PPC_HIGHER(body));
 	*next++ = PPC_RAW_SLDI(_R12, _R12, 32);
-	*next++ = PPC_RAW_ORIS(_R12, _R12, PPC_HI(image->start));
-	*next++ = PPC_RAW_ORI(_R12, _R12, PPC_LO(image->start));
+	*next++ = PPC_RAW_ORIS(_R12, _R12, PPC_HI(body));
+	*next++ = PPC_RAW_ORI(_R12, _R12, PPC_LO(body));
 	*next++ = PPC_RAW_MTCTR(_R12);
 	*next++ = RAW_BNECTR;
 	if (!in_module) {

@@ -8,4 +8,5 @@ KCSAN_SANITIZE := n
 
 obj-y += site.o gather.o generate.o unwind.o entry.o
 obj-$(CONFIG_FUNCTION_GRAPH_TRACER) += return.o
-obj-$(CONFIG_POKETRACE_FLIGHT) += recorder.o
+obj-$(CONFIG_POKETRACE_FLIGHT) += stubs.o
+include $(srctree)/kernel/poketrace/flight/offsets.mk

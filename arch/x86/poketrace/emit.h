@@ -16,13 +16,11 @@ struct emitter {
 	unsigned int len;
 };
 
-#define REX		0x40
 #define REX_W		0x48
 #define GS_PREFIX	0x65
 #define JC_SHORT	0x72
 #define JZ_SHORT	0x74
 #define JNZ_SHORT	0x75
-#define JA_SHORT	0x77
 /*
  * RM_SIB in a ModRM byte says that a SIB byte follows. SIB_SP then selects %rsp as the base, and
  * SIB_ABSOLUTE selects no register at all.
@@ -30,14 +28,6 @@ struct emitter {
 #define RM_SIB		4
 #define SIB_SP		0x24
 #define SIB_ABSOLUTE	0x25
-
-/* Operations between a register and memory. Only the last two write to the memory. */
-enum opcode {
-	OP_ADD = 0x03, OP_OR = 0x0b, OP_AND = 0x23, OP_LOAD = 0x8b,
-	OP_STORE = 0x89, OP_XADD = 0x0fc1,
-};
-
-enum arithmetic { ARITHMETIC_ADD = 0, ARITHMETIC_CMP = 7 };
 
 enum mode { MODE_INDIRECT, MODE_DISP8, MODE_DISP32, MODE_REGISTER };
 
@@ -57,56 +47,12 @@ static inline void emit32(struct emitter *e, u32 value)
 	e->len += sizeof(value);
 }
 
-/* @reg is a register, or an extension of the opcode. */
-static inline void emit_sized_op(struct emitter *e, u8 rex, u16 opcode, enum mode mode, int reg,
-				 int rm)
+/* An operation on 64 bits. @reg is a register, or an extension of the opcode. */
+static inline void emit_op(struct emitter *e, u8 opcode, enum mode mode, int reg, int rm)
 {
-	emit8(e, rex | (reg >> 3) << 2 | rm >> 3);
-	if (opcode > U8_MAX)
-		emit8(e, opcode >> 8);
-	emit8(e, opcode & U8_MAX);
+	emit8(e, REX_W | (reg >> 3) << 2 | rm >> 3);
+	emit8(e, opcode);
 	emit8(e, mode << 6 | (reg & 7) << 3 | (rm & 7));
-}
-
-/* Operations have 64 bits, unless their names say 32. */
-static inline void emit_op(struct emitter *e, u16 opcode, enum mode mode, int reg, int rm)
-{
-	emit_sized_op(e, REX_W, opcode, mode, reg, rm);
-}
-
-/* For this emitter and the next three, @base cannot be %rsp or %r12, which need a SIB byte. */
-static inline void emit_memory_op(struct emitter *e, u16 opcode, int reg, enum reg base, u32 offset)
-{
-	emit_op(e, opcode, MODE_DISP32, reg, base);
-	emit32(e, offset);
-}
-
-static inline void emit_memory_op32(struct emitter *e, u16 opcode, int reg, enum reg base,
-				    u32 offset)
-{
-	emit_sized_op(e, REX, opcode, MODE_DISP32, reg, base);
-	emit32(e, offset);
-}
-
-static inline void emit_memory_imm32(struct emitter *e, enum arithmetic which, enum reg base,
-				     u32 offset, u32 value)
-{
-	emit_memory_op32(e, 0x81, which, base, offset);
-	emit32(e, value);
-}
-
-static inline void emit_clear(struct emitter *e, enum reg base, u32 offset)
-{
-	emit_memory_op(e, 0xc7, 0, base, offset);
-	emit32(e, 0);
-}
-
-/* lea (base,index,scale), to. @base cannot be %rbp or %r13. */
-static inline void emit_lea_indexed(struct emitter *e, enum reg to, enum reg base, enum reg index,
-				    unsigned int scale)
-{
-	emit_sized_op(e, REX_W | (index >> 3) << 1 | base >> 3, 0x8d, MODE_INDIRECT, to, RM_SIB);
-	emit8(e, ilog2(scale) << 6 | (index & 7) << 3 | (base & 7));
 }
 
 static inline void emit_stack_op(struct emitter *e, u8 opcode, int reg, unsigned int offset)
@@ -145,11 +91,6 @@ static inline void emit_push_slot(struct emitter *e, unsigned int offset)
 	emit_stack_op(e, 0xff, 6, offset);
 }
 
-static inline void emit_push(struct emitter *e, enum reg low_reg)
-{
-	emit8(e, 0x50 + low_reg);
-}
-
 static inline void emit_pop(struct emitter *e, enum reg low_reg)
 {
 	emit8(e, 0x58 + low_reg);
@@ -163,17 +104,6 @@ static inline void emit_pushf(struct emitter *e)
 static inline void emit_popf(struct emitter *e)
 {
 	emit8(e, 0x9d);
-}
-
-static inline void emit_cli(struct emitter *e)
-{
-	emit8(e, 0xfa);
-}
-
-static inline void emit_rdtsc(struct emitter *e)
-{
-	emit8(e, 0x0f);
-	emit8(e, 0x31);
 }
 
 static inline void emit_mov_imm(struct emitter *e, enum reg to, s32 value)
@@ -206,6 +136,12 @@ static inline void emit_test(struct emitter *e, enum reg which)
 	emit_op(e, 0x85, MODE_REGISTER, which, which);
 }
 
+static inline void emit_test_al(struct emitter *e)
+{
+	emit8(e, 0x84);
+	emit8(e, MODE_REGISTER << 6);
+}
+
 /* btsq: the carry flag gets the old bit. */
 static inline void emit_set_bit(struct emitter *e, enum reg which, u8 bit)
 {
@@ -228,15 +164,6 @@ static inline void emit_inc_percpu(struct emitter *e, unsigned long __percpu *co
 	emit_movabs(e, AX, (__force unsigned long)count);
 	emit_percpu_prefix(e);
 	emit_op(e, 0xff, MODE_INDIRECT, 0, AX);
-}
-
-/* For static per-CPU data, whose address fits in 32 bits. */
-static inline void emit_percpu_op(struct emitter *e, u16 opcode, enum reg reg, unsigned long addr)
-{
-	emit_percpu_prefix(e);
-	emit_op(e, opcode, MODE_INDIRECT, reg, RM_SIB);
-	emit8(e, SIB_ABSOLUTE);
-	emit32(e, addr);
 }
 
 /* cmpb $0, %gs:flag */
@@ -263,24 +190,17 @@ static inline void emit_landing(struct emitter *e, unsigned int jump)
 	e->buf[jump - 1] = e->len - jump;
 }
 
-/* Like emit_jump_if(), for a jump of more than 127 bytes. emit_far_landing() completes it. */
-static inline unsigned int emit_far_jump_if(struct emitter *e, u8 short_opcode)
-{
-	emit8(e, 0x0f);
-	emit8(e, short_opcode + 0x10);
-	emit32(e, 0);
-	return e->len;
-}
-
-static inline void emit_far_landing(struct emitter *e, unsigned int jump)
-{
-	put_unaligned_le32(e->len - jump, e->buf + jump - sizeof(u32));
-}
-
 static inline void emit_branch(struct emitter *e, u8 opcode, unsigned long target)
 {
 	emit8(e, opcode);
 	emit32(e, target - (here(e) + sizeof(u32)));
+}
+
+/* Like emit_jump_if(), for a @target at any distance. */
+static inline void emit_branch_if(struct emitter *e, u8 short_opcode, unsigned long target)
+{
+	emit8(e, 0x0f);
+	emit_branch(e, short_opcode + 0x10, target);
 }
 
 static inline void emit_int3(struct emitter *e)

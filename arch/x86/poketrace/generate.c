@@ -3,7 +3,6 @@
  * Trampolines. Parts in brackets are there only if the chain needs them.
  *
  *	[cmpb	$0, %gs:poketrace_gate; jnz 1f; ret; 1:]
- *	[a flight recorder's own work, and return; see recorder.c]
  *	add	$-FRAME_BYTES, %rsp
  *	mov	<arguments, or all registers>, pt_regs
  *	[incq	%gs:entries]
@@ -22,7 +21,6 @@
 
 #include "emit.h"
 #include "frame.h"
-#include "recorder.h"
 #include "unwind.h"
 
 #define SLOT(field)	offsetof(struct pt_regs, field)
@@ -205,15 +203,12 @@ static void enter_direct(struct emitter *e)
 
 unsigned int poketrace_arch_generate(struct poketrace_image *image, void *buf)
 {
-	const struct poketrace_recorder *recorder = poketrace_lone_recorder(image);
 	struct emitter e = { .image = image, .buf = buf };
 
 	stack_depth(&e, 0);
 	emit_call_accounting(&e);
 	if (has(&e, POKETRACE_GATED))
 		test_gate(&e);
-	if (recorder)
-		poketrace_emit_recorder(&e, recorder);
 
 	build_frame(&e);
 	if (image->counts)

@@ -29,6 +29,12 @@ SYM_CODE_START(return_to_handler)
 	ANNOTATE_NOENDBR
 	pushq	$return_to_handler
 	UNWIND_HINT_FUNC
+#ifdef CONFIG_POKETRACE_FLIGHT
+	/* This takes a recorder's frames, and comes back for those of fgraph. */
+	jmp	poketrace_hooked_return
+SYM_INNER_LABEL(poketrace_fgraph_return, SYM_L_GLOBAL)
+	UNWIND_HINT_FUNC
+#endif
 	/* Only %rax and %rdx, the result, are live among the registers that a call may change. */
 	movq	%rbp, %rsi
 	FRAME_BEGIN
@@ -52,6 +58,7 @@ SYM_CODE_START(return_to_handler)
 	 * The function's return has used up the CPU's prediction for its call. Without one more
 	 * call, our return would take the next prediction, and all later ones would be wrong.
 	 */
+SYM_INNER_LABEL(poketrace_return_unpredicted, SYM_L_GLOBAL)
 	CALL_DEPTH_ACCOUNT
 	ANNOTATE_INTRA_FUNCTION_CALL
 	call	.Lpredicted

@@ -3,6 +3,7 @@
 #include <linux/memory.h>
 #include <linux/perf_event.h>
 #include <linux/poketrace_arch.h>
+#include <linux/poketrace_flight.h>
 #include <linux/unaligned.h>
 #include <asm/insn.h>
 #include <asm/nops.h>
@@ -16,7 +17,10 @@ bool poketrace_dispatcher_ready __ro_after_init;
 
 void poketrace_arch_encode_site(struct poketrace_poke *poke, unsigned long target)
 {
-	if (target)
+	if (poketrace_is_stub(target))
+		__text_gen_insn(poke->insn, JMP32_INSN_OPCODE, (void *)poke->ip, (void *)target,
+				JMP32_INSN_SIZE);
+	else if (target)
 		__text_gen_insn(poke->insn,
 				ftrace_is_jmp(target) ? JMP32_INSN_OPCODE : CALL_INSN_OPCODE,
 				(void *)poke->ip, (void *)ftrace_jmp_get(target), CALL_INSN_SIZE);
@@ -65,8 +69,9 @@ void poketrace_arch_prepare_site(unsigned long ip, struct module *mod)
 }
 
 /*
- * A shortcut for the batched patcher. If @bytes are a call or a site's NOP, it fills in those
- * fields of @insn that the patcher reads. Otherwise it returns false, and Linux decodes them.
+ * A shortcut for the batched patcher. If @bytes are a call, a long jump or a site's NOP, it fills
+ * in those fields of @insn that the patcher reads. Otherwise it returns false, and Linux decodes
+ * them.
  */
 bool poketrace_decode_site(struct insn *insn, const u8 *bytes)
 {
@@ -76,7 +81,8 @@ bool poketrace_decode_site(struct insn *insn, const u8 *bytes)
 	 * Test the first byte before the rest. The only other instruction that the patcher takes
 	 * with the NOP's first byte is longer, so memcmp() stays within @bytes.
 	 */
-	if (*bytes != CALL_INSN_OPCODE && (*bytes != *nop || memcmp(bytes, nop, sizeof(nop))))
+	if (*bytes != CALL_INSN_OPCODE && *bytes != JMP32_INSN_OPCODE &&
+	    (*bytes != *nop || memcmp(bytes, nop, sizeof(nop))))
 		return false;
 	insn->length = MCOUNT_INSN_SIZE;
 	insn->opcode.bytes[0] = bytes[0];
@@ -144,7 +150,7 @@ bool poketrace_arch_has_room(unsigned long ip, struct module *mod)
 
 unsigned long poketrace_arch_entry(struct poketrace_image *image, struct module *mod)
 {
-	return image->start;
+	return poketrace_image_entry(image);
 }
 
 void poketrace_arch_release_image(struct poketrace_image *image) { }

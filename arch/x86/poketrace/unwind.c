@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the ORC unwinder needs to get through generated code, and through hooked returns. */
+#include <linux/poketrace_flight.h>
+#include <linux/poketrace_recorder.h>
+#include <linux/unaligned.h>
 #include <asm/unwind.h>
 
+#include "stubs.h"
 #include "unwind.h"
 
 /*
@@ -47,24 +51,66 @@ struct orc_entry *poketrace_orc_find(unsigned long ip)
 
 #if defined(CONFIG_UNWINDER_ORC) && defined(CONFIG_FUNCTION_GRAPH_TRACER)
 /*
- * Unwinds @state from the first instruction of return_to_handler to the real caller. No ORC entry
- * could do that, because the return address is not on the stack then. Returns false if ORC is to
- * take this step.
+ * Is @ip an instruction after a hooked function's return, where its return address is not on the
+ * stack? A stub's call of its function is such a place too.
+ */
+static bool lacks_return_address(unsigned long ip)
+{
+#ifdef CONFIG_POKETRACE_FLIGHT
+	if (ip == (unsigned long)poketrace_stub_return || poketrace_is_stub(ip))
+		return true;
+#endif
+	return ip == (unsigned long)return_to_handler;
+}
+
+/*
+ * Unwinds from the first part of a stub, which leaves the stack as it was at the function's site.
+ */
+static bool unwind_stub(struct unwind_state *state)
+{
+#ifdef CONFIG_POKETRACE_FLIGHT
+	const unsigned long at = state->ip % POKETRACE_STUB_BYTES;
+
+	if (!poketrace_is_stub(state->ip) || at > STUB_CALL_AT)
+		return false;
+	/*
+	 * The function is yet to run, but no frame can show it. Livepatch must not trust this
+	 * stack.
+	 */
+	if (at == STUB_CALL_AT) {
+		state->error = true;
+		return false;
+	}
+	state->ip = (s32)get_unaligned_le32((void *)state->ip - at + STUB_RESUME_AT);
+	state->signal = true;
+	state->prev_regs = state->regs ?: state->prev_regs;
+	state->regs = NULL;
+	return true;
+#else
+	return false;
+#endif
+}
+
+/*
+ * Unwinds @state from a stub, or from the first instruction of return_to_handler to the real
+ * caller. No ORC entry could do that, because the return address is not on the stack then. Returns
+ * false if ORC is to take this step.
  */
 bool poketrace_unwind_return(struct unwind_state *state)
 {
 	unsigned long *slot = (unsigned long *)state->sp - 1;
-	unsigned long ip;
+	unsigned long hook = (unsigned long)return_to_handler, ip;
 
-	if (state->ip != (unsigned long)return_to_handler ||
-	    (state->regs && user_mode(state->regs)))
+	if (!lacks_return_address(state->ip) || (state->regs && user_mode(state->regs)))
 		return false;
-	ip = unwind_recover_ret_addr(state, state->ip, slot);
+	if (unwind_stub(state))
+		return true;
+	ip = unwind_recover_ret_addr(state, hook, slot);
 	/*
 	 * If the caller was not found, have ORC look up this very instruction and not the one
 	 * before. It is marked as undefined, so the unwind ends as unreliable.
 	 */
-	state->signal = ip == state->ip;
+	state->signal = ip == hook;
 	if (state->signal)
 		return false;
 	state->ip = ip;

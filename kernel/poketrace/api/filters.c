@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The kernel API for filters. Each call is one transaction. */
 #include <linux/slab.h>
+#include <linux/poketrace_flight.h>
 
 #include "../filter/addrs.h"
 #include "../filter/match.h"
@@ -288,5 +289,6 @@ void poketrace_graph_sets_changed(void)
 
 	poketrace_filter_install(&ftrace_graph_hash, sets.filter, true);
 	poketrace_filter_install(&ftrace_graph_notrace_hash, sets.excluded, true);
+	poketrace_flight_settings_changed();
 }
 #endif

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What kallsyms and the stack walkers ask about trampolines and freed init functions. */
+/* What kallsyms and the stack walkers ask about generated code and freed functions. */
 #include <linux/kallsyms.h>
 #include <linux/module.h>
 #include <linux/slab.h>
 
 #include "../code/pool.h"
+#include "../code/stubs.h"
 #include "../code/trampoline.h"
 #include "../sites/names.h"
+#include "gone_texts.h"
 #include "kallsyms.h"
 
 /* perf looks for this name in /proc/kallsyms. */
@@ -133,7 +135,26 @@ static bool nth_init_name(unsigned int *index, struct symbol *symbol)
 bool is_ftrace_trampoline(unsigned long addr)
 {
 	guard(preempt_notrace)();
-	return poketrace_image_at(addr);
+	return poketrace_image_at(addr) || poketrace_is_stub(addr);
+}
+
+static bool nth_stub_page(unsigned int *index, struct symbol *symbol)
+{
+	*symbol = (struct symbol) {
+		poketrace_nth_stub_page(index), POKETRACE_STUBS_SYMBOL, TRAMPOLINE_MODULE, 't'
+	};
+	return symbol->addr;
+}
+
+/* An alias is listed as data. If it were code, perf would try to copy the memory there. */
+static bool nth_gone_symbol(unsigned int *index, struct symbol *symbol)
+{
+	struct poketrace_gone_symbol gone;
+
+	if (!poketrace_nth_gone_symbol(index, &gone))
+		return false;
+	*symbol = (struct symbol) { gone.addr, gone.name, gone.module, 'r' };
+	return true;
 }
 
 static bool nth_trampoline(unsigned int index, struct symbol *symbol)
@@ -175,7 +196,8 @@ int ftrace_mod_get_kallsym(unsigned int symnum, unsigned long *value, char *type
 	struct symbol symbol;
 
 	guard(preempt)();
-	if (!nth_init_name(&symnum, &symbol) && !nth_freed_trampoline(&symnum, &symbol) &&
+	if (!nth_init_name(&symnum, &symbol) && !nth_gone_symbol(&symnum, &symbol) &&
+	    !nth_stub_page(&symnum, &symbol) && !nth_freed_trampoline(&symnum, &symbol) &&
 	    !nth_trampoline(symnum, &symbol))
 		return -ERANGE;
 
@@ -194,6 +216,8 @@ int ftrace_mod_address_lookup(unsigned long addr, unsigned long *size, unsigned 
 	const char *name = POKETRACE_SYMBOL;
 	struct poketrace_image *image;
 	unsigned long start, length;
+	char *module = TRAMPOLINE_MODULE;
+	struct poketrace_gone_symbol gone;
 	struct module *mod = NULL;
 
 	guard(preempt_notrace)();
@@ -201,6 +225,15 @@ int ftrace_mod_address_lookup(unsigned long addr, unsigned long *size, unsigned 
 	if (image) {
 		start = image->start;
 		length = image->size;
+	} else if (poketrace_is_stub(addr)) {
+		name = POKETRACE_STUBS_SYMBOL;
+		start = addr & PAGE_MASK;
+		length = PAGE_SIZE;
+	} else if (poketrace_gone_symbol_at(addr, &gone)) {
+		name = gone.name;
+		start = gone.addr;
+		length = gone.size;
+		module = gone.module;
 	} else {
 		const struct init_name *kept = init_name_at(addr);
 
@@ -217,7 +250,7 @@ int ftrace_mod_address_lookup(unsigned long addr, unsigned long *size, unsigned 
 	if (off)
 		*off = addr - start;
 	if (modname)
-		*modname = mod ? mod->name : TRAMPOLINE_MODULE;
+		*modname = mod ? mod->name : module;
 	if (modbuildid)
 		*modbuildid = mod ? module_buildid(mod) : NULL;
 	return strscpy(sym, name, KSYM_NAME_LEN);

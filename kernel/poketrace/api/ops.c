@@ -2,6 +2,7 @@
 /* Registering and unregistering an ops. */
 #include <linux/module.h>
 #include <linux/poketrace.h>
+#include <linux/poketrace_flight.h>
 #include <linux/poketrace_recorder.h>
 #include <asm/sections.h>
 
@@ -34,7 +35,8 @@ static ftrace_func_t guard_for(struct ftrace_ops *ops)
 static bool follow_pids(struct poketrace_client *client)
 {
 	struct ftrace_ops *ops = client->callee.ops;
-	bool by_pid = ftrace_pids_enabled(ops);
+	/* A flight recorder applies the PID filters itself, once for each context switch. */
+	bool by_pid = ftrace_pids_enabled(ops) && !client->callee.own_entry;
 	enum poketrace_call_state state = by_pid ? POKETRACE_CALL_BY_PID : POKETRACE_CALL_OPEN;
 
 	if (state == client->callee.state)
@@ -42,8 +44,6 @@ static bool follow_pids(struct poketrace_client *client)
 	if (guard_for(ops))
 		WRITE_ONCE(ops->func, by_pid ? poketrace_pid_func : ops->saved_func);
 	WRITE_ONCE(client->callee.state, state);
-	if (client->callee.recorder)
-		client->callee.recorder->changed(client->callee.recorder);
 	return true;
 }
 
@@ -96,7 +96,7 @@ static struct poketrace_client *create_client(struct ftrace_ops *ops, unsigned i
 	client->gated = how & POKETRACE_ATTACH_GATED;
 	client->parked = how & POKETRACE_ATTACH_PARKED;
 	if (how & POKETRACE_ATTACH_RECORDER) {
-		client->callee.recorder = container_of(ops, struct poketrace_recorder, ops);
+		client->callee.own_entry = container_of(ops, struct poketrace_recorder, ops)->entry;
 		client->rank.runs_last = true;
 	}
 
@@ -213,6 +213,7 @@ void poketrace_pids_changed(void)
 			poketrace_rewrite_calls(client);
 	}
 	fgraph_update_pid_func();
+	poketrace_flight_settings_changed();
 }
 
 static int attach(void *ops)

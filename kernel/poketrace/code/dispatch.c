@@ -46,8 +46,8 @@ static __always_inline unsigned int resume_at(const struct poketrace_chain *chai
 
 /*
  * Fills in @step with the next callback of @site and counts its entry, or returns false if there is
- * none. The caller is in a peek. With the MMU off, dynamic ops are skipped, because they may be in
- * vmalloc space.
+ * none. The caller is in a peek. With the MMU off, dynamic ops and flight recorders are skipped,
+ * because they or their rings may be in vmalloc space.
  */
 static __always_inline bool enter_next(const struct poketrace_site *site, struct step *step)
 {
@@ -61,7 +61,8 @@ static __always_inline bool enter_next(const struct poketrace_site *site, struct
 		enum poketrace_call_state state = READ_ONCE(client->callee.state);
 
 		if (state == POKETRACE_CALL_CLOSED ||
-		    (client->flags & FTRACE_OPS_FL_DYNAMIC && poketrace_arch_mmu_is_off()))
+		    ((client->flags & FTRACE_OPS_FL_DYNAMIC || client->callee.own_entry) &&
+		     poketrace_arch_mmu_is_off()))
 			continue;
 		step->rank = client->rank;
 		step->passed = at + 1;

@@ -129,7 +129,8 @@ static bool is_module(const struct poketrace_journal_entry *entry)
 static void offer_piece(const struct poketrace_journal_entry *entry,
 			const struct poketrace_record *piece, struct poketrace_listener *listener)
 {
-	if ((listener->may_see_bpf || entry->code == POKETRACE_CODE_THUNKS) &&
+	if ((listener->may_see_bpf || entry->code == POKETRACE_CODE_THUNKS ||
+	     entry->code == POKETRACE_CODE_STUBS) &&
 	    (piece->addr == entry->start ||
 	     poketrace_ring_has_room(listener->event, POKETRACE_PIECE)))
 		poketrace_deliver(piece, listener->event);
@@ -184,7 +185,8 @@ static bool needs_writable_map(const struct poketrace_journal_entry *entry,
 static void tell_birth(const struct poketrace_journal_entry *entry,
 		       struct poketrace_listener *listener)
 {
-	if (is_module(entry) || (listener && !listener->leads && !is_for_all(entry)))
+	if (is_module(entry) || (listener && !listener->leads && !is_for_all(entry)) ||
+	    (listener && entry->code == POKETRACE_CODE_STUBS))
 		return;
 	if (needs_writable_map(entry, listener))
 		poketrace_make_writable_map(entry, entry->size, listener);

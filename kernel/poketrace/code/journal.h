@@ -17,6 +17,10 @@ enum poketrace_code {
 	/* Linux gives these no symbol, so only decoders are told. One is a seccomp filter. */
 	POKETRACE_CODE_UNLISTED_BPF,
 	POKETRACE_CODE_THUNKS,
+	/*
+	 * These never change, so a later recording is not told: it has them in its copy of kcore.
+	 */
+	POKETRACE_CODE_STUBS,
 	/* The journal only lists these. module_text.c sends their records. */
 	POKETRACE_CODE_MODULE,
 	POKETRACE_CODE_MODULE_INIT,

@@ -49,11 +49,18 @@ static unsigned long nr_pages;
 static unsigned long used_grains;
 static struct delayed_work *waits_for_room;
 
-/* Fills a writable page with traps and makes it read-only, like one from execmem's ROX cache. */
-static int seal(void *code)
+/* Returns whole pages of executable memory that are read-only and full of traps, or zero. */
+unsigned long poketrace_alloc_traps(size_t bytes)
 {
-	poketrace_arch_fill_traps(code, PAGE_SIZE);
-	return set_memory_rox((unsigned long)code, 1);
+	void *code = execmem_alloc(EXECMEM_FTRACE, bytes);
+
+	if (!code || execmem_is_rox(EXECMEM_FTRACE))
+		return (unsigned long)code;
+	poketrace_arch_fill_traps(code, bytes);
+	if (!set_memory_rox((unsigned long)code, bytes / PAGE_SIZE))
+		return (unsigned long)code;
+	execmem_free(code);
+	return 0;
 }
 
 static void set_room(struct pool_page *page, unsigned int grains)
@@ -65,15 +72,12 @@ static void set_room(struct pool_page *page, unsigned int grains)
 static struct pool_page *add_page(void)
 {
 	struct pool_page *page __free(kfree) = kzalloc_obj(*page, GFP_KERNEL | __GFP_NOWARN);
-	void *code = page ? execmem_alloc(EXECMEM_FTRACE, PAGE_SIZE) : NULL;
 
-	if (!code)
+	if (!page)
 		return NULL;
-	if (!execmem_is_rox(EXECMEM_FTRACE) && seal(code)) {
-		execmem_free(code);
+	page->start = poketrace_alloc_traps(PAGE_SIZE);
+	if (!page->start)
 		return NULL;
-	}
-	page->start = (unsigned long)code;
 	hash_add(by_start, &page->by_start, page->start);
 	set_room(page, MAX_GRAINS);
 	nr_pages++;

@@ -11,6 +11,7 @@ struct delayed_work;
  * of these need ftrace_lock.
  */
 void poketrace_pool_start(void);
+unsigned long poketrace_alloc_traps(size_t bytes);
 unsigned long poketrace_pool_first_page(void);
 bool poketrace_pool_has_room(unsigned int size);
 unsigned long poketrace_pool_alloc(unsigned int size);

@@ -212,10 +212,10 @@ bool poketrace_count_calls(const struct poketrace_client *client, unsigned long 
 
 	lockdep_assert_held(&ftrace_lock);
 	/*
-	 * The counts miss a site that calls a direct target itself, and a flight recorder's inline
-	 * code. Late counts miss most calls, and a static ops has none.
+	 * The counts miss a site that calls a direct target itself. Late counts miss most calls,
+	 * and a static ops has none.
 	 */
-	if (POKETRACE_ARCH_COUNTS_LATE || !client->dispatched || client->callee.recorder ||
+	if (POKETRACE_ARCH_COUNTS_LATE || !client->dispatched ||
 	    client->flags & FTRACE_OPS_FL_DIRECT)
 		return false;
 	*calls = client->past_calls + poketrace_sum_entries(client->dispatched);

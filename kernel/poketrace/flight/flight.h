@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A flight recorder writes records into rings of its own. Whoever opens the trace has them
- * turned into ordinary events, and merged by time with the instance's other events:
+ * A flight recorder writes cells into rings of its own, one for each CPU. They become Linux's
+ * events only for a reader, and are then merged by time with the instance's other events:
  *
- *	traced calls --> rings ------------------+
- *						 +--> the instance's snapshot buffer --> readers
- *	events --------> the instance's buffer --+
+ *	calls ---> rings ------+--> a view, made for one open "trace" file
+ *		   |	       |
+ *	events --> | buffer ---+--> the feed, a few pages from which pipes and dumps consume
+ *		   |
+ *		   +--------------> flight_raw, as they are
  *
- * The result cannot go into the instance's own buffer, because that may hold later events already,
- * and a ring buffer has to be written in order of time.
+ * A snapshot swaps the rings with a second set, as it swaps the instance's two buffers.
  */
 #ifndef _POKETRACE_FLIGHT_H
 #define _POKETRACE_FLIGHT_H
@@ -18,113 +19,153 @@
 
 #include "trace.h"
 
-#define POKETRACE_MAX_FLIGHTS	8
+#include "decode.h"
 
 /*
  * The fields of a mark, the top word of a recorder's frame on a ret_stack. OFFSET leads to the
- * start of the frame, as fgraph expects of any top word. FLIGHT is the index of the recorder, RUN
- * tells one start of it from another, and OURS tells the frame from one of fgraph's.
+ * start of the frame, as fgraph expects of any top word. WRITER is the offset of the slot's writer,
+ * RUN tells one recorder in that slot from the next, and OURS tells the frame from one of fgraph's.
  */
 #define POKETRACE_MARK_OFFSET	GENMASK(9, 0)
-#define POKETRACE_MARK_FLIGHT	GENMASK(31, 28)
+#define POKETRACE_MARK_WRITER	GENMASK(31, 16)
 #define POKETRACE_MARK_RUN	GENMASK(62, 32)
 #define POKETRACE_MARK_OURS	BIT(63)
+/* set_graph_function has this function, and the call was in a hard interrupt. */
+#define POKETRACE_MARK_CHOSEN	BIT(12)
+#define POKETRACE_MARK_IN_IRQ	BIT(13)
+/* set_graph_notrace has this function, so neither it nor a call below it is recorded. */
+#define POKETRACE_MARK_HIDDEN	BIT(14)
+#define POKETRACE_MARK_FLAGS	GENMASK(14, 12)
 
-/* One moment, as both the cycle counter and a trace clock give it. */
-struct poketrace_anchor {
-	u64 cycles;
-	u64 time;
-};
+/* The rates of a recorder have this many bits after the binary point. */
+#define POKETRACE_FINE_SHIFT	32
 
-/**
- * struct poketrace_flight_cpu - one CPU's part of a recorder
- * @ring: what writers use
- * @missed: calls for which the task's ret_stack had no room
- * @named_head: the ring's head when task_switches() last had the tasks' names saved
- * @slots: how many records the ring holds, or zero if there is none
- * @tail: the head value of the first record that has not been converted yet
- * @missed_told: how many of @missed have been added to the snapshot buffer's dropped events
- * @last_time: the time of the latest event that was converted
- * @from: a moment before the record at @tail, from which times are interpolated
- * @next_records: while the rings are resized, the slots of the new ring
- * @next_slots: how many slots that has
- */
-struct poketrace_flight_cpu {
-	struct poketrace_ring ring;
-	unsigned long missed;
-	unsigned long named_head;
-	unsigned long slots;
-	unsigned long tail;
-	unsigned long missed_told;
-	u64 last_time;
-	struct poketrace_anchor from;
-	struct poketrace_flight_record *next_records;
-	unsigned long next_slots;
-};
+enum poketrace_side { POKETRACE_LIVE, POKETRACE_SNAPSHOT, POKETRACE_SIDES };
 
 /**
- * struct poketrace_flight - a recorder
- * @recorder: the part that the core and the back end use
- * @tr: its instance, or NULL if it is unused. With interrupts off, this can be followed with
- *	no lock, because poketrace_close_rings() sends IPIs after clearing it.
- * @is_graph: it records returns too
- * @stacks: a user of fgraph that traces nothing, so that fgraph gives each task a ret_stack
- * @copy: room for a copy of the largest ring
- * @copy_slots: how many records fit in @copy
- * @started: when the trace was last emptied, by the local clock, which durations use
- * @stopped: when recording was last switched off, by the instance's clock
- * @stopped_lock: covers @stopped. It is only ever tried, since a stop can come in an NMI.
+ * struct poketrace_ring - the blocks of one CPU
+ * @head: the number of the block that is being filled
+ * @blocks: block n is at index n % @nr_blocks. The one after the head is being prepared, so readers
+ *	leave it alone.
+ * @nr_blocks: at least 3
+ * @oldest: blocks before this one were cleared
+ * @dropped: calls that were too deep, or that found the ring full under nooverwrite
+ * @id: tells a ring from those that have had its place
+ * @tail: the number of the first record that has not gone to the feed
+ * @tail_block: that record is in this block, or a later one
+ * @lost: records that were overwritten before they could go to the feed
+ * @untold: how many of those the feed has yet to report
  *
- * Recorders are static, because a sleeping task can return through a recorder's frame at any time
- * after that recorder has stopped.
+ * The ring's CPU writes @head and @dropped. The fields from @tail on are under its part's lock.
+ */
+struct poketrace_ring {
+	u64 head;
+	void *blocks;
+	unsigned int nr_blocks;
+	u64 oldest;
+	local_t dropped;
+	u64 id;
+	u64 tail;
+	u64 tail_block;
+	unsigned long lost;
+	unsigned long untold;
+};
+
+/* Room to copy one block, which its writer may overwrite at any time, and to decode the copy. */
+struct poketrace_desk {
+	union {
+		struct poketrace_block block;
+		u8 bytes[POKETRACE_BLOCK_BYTES];
+	};
+	struct poketrace_decoder decoder;
+};
+
+/**
+ * struct poketrace_part - one CPU's part of a recorder
+ * @rings: NULL if the CPU has never been online, or there is no snapshot. They change under the
+ *	instance's max_lock, and are freed only after an IPI, so interrupts off keeps one alive.
+ * @lock: covers reading the rings, @desk, and writing to this CPU's pages of the feeds. It is a
+ *	raw lock, so that a dump after a crash can take it.
+ * @is_stuck: a dump has given up waiting for @lock
+ * @desk: for filling the feeds
+ * @cleared: how many events were taken from the live feed to clear it, and not to read them
+ * @ring: the rest is for the slow path alone. This is the ring that it last wrote to.
+ * @options: the instance's settings, as it last read them
+ * @level: that of the last record
+ * @named: some of the tasks that have a name cell in the current block
+ */
+struct poketrace_part {
+	struct poketrace_ring *rings[POKETRACE_SIDES];
+	raw_spinlock_t lock;
+	bool is_stuck;
+	struct poketrace_desk *desk;
+	unsigned long cleared;
+
+	struct poketrace_ring *ring;
+	unsigned int options;
+	unsigned int level;
+	pid_t named[4];
+};
+
+/**
+ * struct poketrace_flight - a recorder, from its start to its stop
+ * @tr: its instance
+ * @parts: one for each CPU
+ * @flags: the options of function or function_graph in @tr
+ * @is_graph: it records returns too
+ * @slot: its index in poketrace_flights
+ * @mark: the top word of its frames
+ * @ns_rate: nanoseconds for each cycle, or zero if the rate is not known
+ * @cycle_rate: cycles for each nanosecond
+ * @far: the base of short addresses outside vmlinux, on powerpc
+ * @feeds: for each side, what pipes read
+ * @feeding: held for reading to move records into a feed, and for writing to keep that from
+ *	happening. It nests inside trace_types_lock, and outside CPU hotplug.
+ * @fed_sides: a bit for each feed that an open pipe has read
+ * @stacks: a user of fgraph that traces nothing, so that fgraph gives each task a ret_stack
+ * @rcu: for its freeing, since fgraph reads @stacks with no lock
  */
 struct poketrace_flight {
-	struct poketrace_recorder recorder;
 	struct trace_array *tr;
+	struct poketrace_part __percpu *parts;
+	struct tracer_flags *flags;
 	bool is_graph;
+	unsigned int slot;
+	unsigned long mark;
+	u64 ns_rate;
+	u64 cycle_rate;
+	unsigned long far;
+	struct array_buffer feeds[POKETRACE_SIDES];
+	struct rw_semaphore feeding;
+	unsigned long fed_sides;
 	struct fgraph_ops stacks;
-	struct poketrace_flight_record *copy;
-	unsigned long copy_slots;
-	struct poketrace_anchor started;
-	struct poketrace_anchor stopped;
-	arch_spinlock_t stopped_lock;
+	struct rcu_head rcu;
 };
 
-extern struct poketrace_flight poketrace_flights[POKETRACE_MAX_FLIGHTS];
+/*
+ * The recorder of each slot, or NULL. An entry changes under both trace_types_lock and
+ * poketrace_flight_lock. It can also be used with interrupts off, since an IPI precedes its end.
+ */
+extern struct poketrace_flight *poketrace_flights[POKETRACE_SLOTS];
 
-/* This covers each recorder's @tr, the memory of its rings, and the readers' places in them. */
+/* Covers allocating and freeing rings. It nests inside trace_types_lock and CPU hotplug. */
 extern struct mutex poketrace_flight_lock;
 
-#define poketrace_for_each_flight(flight)					\
-	for (flight = poketrace_flights;					\
-	     flight < poketrace_flights + POKETRACE_MAX_FLIGHTS; flight++)
+#define poketrace_for_each_flight(flight)						\
+	for (struct poketrace_flight **__at = poketrace_flights;			\
+	     __at < poketrace_flights + POKETRACE_SLOTS; __at++)			\
+		if (!((flight) = READ_ONCE(*__at))) {} else
 
-/*
- * Returns the recorder that runs in the instance @tr, or NULL if there is none. An unused recorder
- * has a NULL ->tr, so passing NULL finds an unused one.
- */
-static inline struct poketrace_flight *poketrace_flight_of(const struct trace_array *tr)
+struct poketrace_flight *poketrace_flight_of(const struct trace_array *tr);
+
+static inline struct array_buffer *poketrace_events_of(struct trace_array *tr,
+						       enum poketrace_side side)
 {
-	struct poketrace_flight *flight;
-
-	poketrace_for_each_flight(flight) {
-		if (READ_ONCE(flight->tr) == tr)
-			return flight;
-	}
-	return NULL;
+	return side == POKETRACE_LIVE ? &tr->array_buffer : &tr->snapshot_buffer;
 }
 
-static inline struct poketrace_flight_cpu *poketrace_flight_on(struct poketrace_flight *flight,
-							       int cpu)
-{
-	return container_of(per_cpu_ptr(flight->recorder.rings, cpu), struct poketrace_flight_cpu,
-			    ring);
-}
-
-static __always_inline struct poketrace_flight_record *
-poketrace_slot(struct poketrace_flight_record *records, unsigned long mask, unsigned long head)
-{
-	return (void *)records + (head & mask) * (sizeof(*records) / POKETRACE_RECORD_STEP);
-}
+/* Visits @which, or every CPU if that is RING_BUFFER_ALL_CPUS. */
+#define poketrace_for_each_cpu(cpu, which)						\
+	for_each_cpu(cpu, (which) == RING_BUFFER_ALL_CPUS ? cpu_possible_mask : cpumask_of(which))
 
 #endif /* _POKETRACE_FLIGHT_H */

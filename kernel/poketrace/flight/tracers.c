@@ -1,54 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 /* function_flight and function_graph_flight: starting, stopping and printing. */
 #include <linux/bitfield.h>
+#include <linux/cpu.h>
 #include <linux/seq_file.h>
-#include <trace/events/sched.h>
 
+#include "../api/gone_texts.h"
 #include "../api/ops.h"
+#include "../code/pool.h"
+#include "../code/stubs.h"
 #include "../sync/lock.h"
 #include "../update/selection.h"
-#include "masks.h"
-#include "options.h"
+#include "gates.h"
+#include "parts.h"
 #include "readers.h"
-#include "rings.h"
-#include "write.h"
+#include "settings.h"
 
-/*
- * The tracing core saves the names of both tasks at a context switch, but only if an event was
- * written since the last one. Its probe runs after this one, so make a flight record count too.
- */
-static void task_switches(void *data, bool preempt, struct task_struct *prev,
-			  struct task_struct *next, unsigned int prev_state)
-{
-	struct poketrace_flight_cpu *part = poketrace_flight_on(data, raw_smp_processor_id());
+/* These are static, so that a stop need not wait for calls that are under way. */
+static struct poketrace_recorder recorders[POKETRACE_SLOTS];
 
-	if (part->named_head != part->ring.head) {
-		part->named_head = part->ring.head;
-		__this_cpu_write(trace_taskinfo_save, true);
-	}
-}
-
-static int save_names(struct poketrace_flight *flight)
-{
-	int err = register_trace_prio_sched_switch(task_switches, flight,
-						   TRACEPOINT_DEFAULT_PRIO + 1);
-
-	if (!err)
-		tracing_start_cmdline_record();
-	return err;
-}
-
-static void stop_saving_names(struct poketrace_flight *flight)
-{
-	tracing_stop_cmdline_record();
-	unregister_trace_sched_switch(task_switches, flight);
-}
+/* The recorder that is about to start, under trace_types_lock. */
+static struct poketrace_flight *prepared;
 
 static int get_ret_stacks(struct poketrace_flight *flight)
 {
-	const unsigned int deepest = FIELD_MAX(POKETRACE_TASK_LEVEL) * POKETRACE_FRAME_WORDS;
-	struct poketrace_recorder *recorder = &flight->recorder;
-	static unsigned long runs;
 	int err;
 
 	/* fgraph needs these callbacks, but they never run, because the ops selects no site. */
@@ -58,197 +32,213 @@ static int get_ret_stacks(struct poketrace_flight *flight)
 		poketrace_ops_init(&flight->stacks.ops);
 		err = poketrace_select(&flight->stacks.ops, poketrace_select_nothing);
 	}
-	err = err ?: register_ftrace_graph(&flight->stacks);
+	return err ?: register_ftrace_graph(&flight->stacks);
+}
+
+static void destroy(struct poketrace_flight *flight)
+{
+	if (flight->stacks.ops.flags & FTRACE_OPS_FL_ENABLED)
+		unregister_ftrace_graph(&flight->stacks);
+	if (flight->is_graph)
+		ftrace_free_filter(&flight->stacks.ops);
+	poketrace_parts_destroy(flight);
+	kfree_rcu(flight, rcu);
+}
+
+/* Returns a slot that is free once the recorder of @tr has stopped, or a negative number. */
+static int find_slot(const struct trace_array *tr, bool is_graph)
+{
+	const int first = is_graph ? POKETRACE_SLOTS_OF_A_KIND : 0;
+
+	for (int slot = first; slot < first + POKETRACE_SLOTS_OF_A_KIND; slot++) {
+		if (!poketrace_flights[slot] || poketrace_flights[slot]->tr == tr)
+			return slot;
+	}
+	return -1;
+}
+
+static void describe(struct poketrace_flight *flight)
+{
+	const u64 hz = poketrace_arch_cycles_per_second();
+	static u32 runs;
+
+	flight->flags = poketrace_flight_flags(flight->tr, flight->is_graph);
+	flight->mark = POKETRACE_MARK_OURS | FIELD_PREP(POKETRACE_MARK_RUN, ++runs & INT_MAX) |
+		       FIELD_PREP(POKETRACE_MARK_WRITER, flight->slot * POKETRACE_WRITER_BYTES) |
+		       FIELD_PREP(POKETRACE_MARK_OFFSET, POKETRACE_FRAME_WORDS - 1);
+	flight->ns_rate = hz ? ((u64)NSEC_PER_SEC << POKETRACE_FINE_SHIFT) / hz : 0;
+	flight->cycle_rate = mul_u64_u64_div_u64(hz ?: NSEC_PER_SEC, BIT_ULL(POKETRACE_FINE_SHIFT),
+						 NSEC_PER_SEC);
+	flight->far = poketrace_arch_far_base(poketrace_pool_first_page());
+}
+
+/* Gets all that a recorder needs, so that little can go wrong once the old tracer has stopped. */
+static int prepare(struct trace_array *tr, bool is_graph)
+{
+	int slot = find_slot(tr, is_graph), err = poketrace_flight_check_options(tr, is_graph);
+	struct poketrace_flight *flight;
+
 	if (err)
 		return err;
+	if (slot < 0) {
+		poketrace_flight_log(tr, "current_tracer", POKETRACE_REFUSE_TOO_MANY);
+		return -EBUSY;
+	}
+	flight = kzalloc_obj(*flight);
+	if (!flight)
+		return -ENOMEM;
+	flight->tr = tr;
+	flight->is_graph = is_graph;
+	flight->slot = slot;
+	init_rwsem(&flight->feeding);
+	describe(flight);
 
-	recorder->level_at = poketrace_clear_task_vars(&flight->stacks);
-	recorder->last_frame_at = min(poketrace_ret_stack_words, deepest) - POKETRACE_FRAME_WORDS;
-	WRITE_ONCE(recorder->mark, POKETRACE_MARK_OURS | FIELD_PREP(POKETRACE_MARK_RUN, ++runs) |
-		   FIELD_PREP(POKETRACE_MARK_FLIGHT, flight - poketrace_flights) |
-		   FIELD_PREP(POKETRACE_MARK_OFFSET, POKETRACE_FRAME_WORDS - 1));
-	return 0;
+	err = (is_graph ? get_ret_stacks(flight) : 0) ?: poketrace_parts_create(flight);
+	if (!err) {
+		guard(cpus_read_lock)();
+		guard(mutex)(&poketrace_flight_lock);
+		err = poketrace_parts_fit(flight, POKETRACE_LIVE);
+	}
+	if (err)
+		destroy(flight);
+	else
+		prepared = flight;
+	return err;
 }
 
-static void recorder_changed(struct poketrace_recorder *recorder)
-{
-	poketrace_update_masks(container_of(recorder, struct poketrace_flight, recorder));
-}
-
-/*
- * The ops is static data, but is marked as dynamic so that its detach waits for running calls.
- * Those may be in the PID helper, which reads the instance, and the instance may be freed next.
- */
 static int attach(struct poketrace_flight *flight)
 {
-	struct ftrace_ops *ops = &flight->recorder.ops;
+	struct poketrace_recorder *recorder = &recorders[flight->slot];
 
-	flight->recorder.changed = recorder_changed;
-	*ops = (struct ftrace_ops) {
-		.func = flight->is_graph ? poketrace_flight_graph_call : poketrace_flight_call,
-		.flags = FTRACE_OPS_FL_PID | FTRACE_OPS_FL_DYNAMIC,
+	recorder->writer_at = flight->slot * POKETRACE_WRITER_BYTES;
+	recorder->entry = poketrace_arch_flight_entry(poketrace_flight_text +
+						      poketrace_entries[flight->slot]);
+	recorder->ops = (struct ftrace_ops) {
+		.func = flight->is_graph ? poketrace_graph_callback : poketrace_function_callback,
+		.flags = FTRACE_OPS_FL_PID,
 		.private = flight->tr,
 	};
 	guard(mutex)(&ftrace_lock);
-	poketrace_ops_init(ops);
+	/* A stub calls one fixed address, so only the graph's first slot can use the stubs. */
+	if (flight->slot == POKETRACE_SLOTS_OF_A_KIND)
+		poketrace_stubs_serve(recorder->entry);
+	poketrace_ops_init(&recorder->ops);
 	poketrace_ops_init(flight->tr->ops);
-	ops->func_hash = flight->tr->ops->func_hash;
-	return poketrace_attach(ops, POKETRACE_ATTACH_RECORDER);
-}
-
-/*
- * Returns an unused recorder, or NULL. It prefers one with no trampoline left from an earlier run,
- * because a recorder has to use its slower callback until those are freed.
- */
-static struct poketrace_flight *find_unused(void)
-{
-	struct poketrace_flight *flight;
-
-	poketrace_for_each_flight(flight) {
-		if (!flight->tr && !READ_ONCE(flight->recorder.old_runs))
-			return flight;
-	}
-	return poketrace_flight_of(NULL);
+	recorder->ops.func_hash = flight->tr->ops->func_hash;
+	return poketrace_attach(&recorder->ops, POKETRACE_ATTACH_RECORDER);
 }
 
 static void release(struct poketrace_flight *flight)
 {
-	/*
-	 * Stop the writers first. They count their frames in a word of each ret_stack that fgraph
-	 * has lent us, and that it may give to another user once we unregister.
-	 */
-	poketrace_close_rings(flight);
-	if (flight->is_graph)
-		unregister_ftrace_graph(&flight->stacks);
+	scoped_guard(cpus_read_lock) {
+		guard(mutex)(&poketrace_flight_lock);
+		poketrace_vacate_slot(flight);
+	}
+	tracing_stop_cmdline_record();
+	poketrace_forget_gone_texts();
+	destroy(flight);
 }
 
-static int refuse_one_more(struct trace_array *tr)
+static int start(struct trace_array *tr)
 {
-	poketrace_flight_log(tr, "current_tracer", POKETRACE_REFUSE_TOO_MANY);
-	return -EBUSY;
-}
-
-static int start(struct trace_array *tr, bool is_graph)
-{
-	struct poketrace_flight *flight;
+	struct poketrace_flight *flight = prepared;
 	int err;
 
 	lockdep_assert_held(&trace_types_lock);
-	flight = find_unused();
-	if (!flight)
-		return refuse_one_more(tr);
-
-	flight->is_graph = is_graph;
-	err = poketrace_open_rings(flight, tr);
-	if (err) {
-		poketrace_flight_log(tr, "buffer_size_kb", POKETRACE_REFUSE_MEMORY);
-		return err;
+	prepared = NULL;
+	flight->feeds[POKETRACE_LIVE].time_start = tr->array_buffer.time_start;
+	poketrace_keep_gone_texts();
+	tracing_start_cmdline_record();
+	scoped_guard(cpus_read_lock) {
+		guard(mutex)(&poketrace_flight_lock);
+		/*
+		 * A CPU may have come since, or the old tracer may have freed its snapshot buffer.
+		 */
+		err = poketrace_parts_fit(flight, POKETRACE_LIVE);
+		poketrace_occupy_slot(flight);
 	}
-	err = is_graph ? get_ret_stacks(flight) : 0;
-	if (err) {
-		poketrace_close_rings(flight);
-		return err;
-	}
-	err = save_names(flight);
-	if (!err) {
-		err = attach(flight);
-		if (err)
-			stop_saving_names(flight);
-	}
+	err = err ?: attach(flight);
 	if (err)
 		release(flight);
 	return err;
-}
-
-static int start_functions(struct trace_array *tr)
-{
-	return start(tr, false);
-}
-
-static int start_graph(struct trace_array *tr)
-{
-	return start(tr, true);
 }
 
 static void stop(struct trace_array *tr)
 {
 	struct poketrace_flight *flight = poketrace_flight_of(tr);
 
-	unregister_ftrace_function(&flight->recorder.ops);
-	stop_saving_names(flight);
+	unregister_ftrace_function(&recorders[flight->slot].ops);
+	poketrace_keep_snapshot(flight);
 	release(flight);
 }
 
 static void print_function_header(struct seq_file *m)
 {
-	struct trace_iterator *iter = m->private;
+	const struct trace_array *tr = ((struct trace_iterator *)m->private)->tr;
 
-	if (iter->tr->trace_flags & TRACE_ITER(CONTEXT_INFO))
-		seq_puts(m, "# The flags and the preempt depth of calls are not recorded.\n#\n");
+	if (tr->trace_flags & TRACE_ITER(CONTEXT_INFO)) {
+		seq_puts(m, "# A flag that is shown as ? is not recorded.\n");
+		if (!(tr->trace_flags & TRACE_ITER(POKETRACE_CLOCK)))
+			seq_puts(m, "# A call's time is that of the last reading of the clock.\n");
+		seq_puts(m, "#\n");
+	}
 	trace_default_header(m);
 }
 
-static void open_graph(struct trace_iterator *iter)
+/* Without stamps there are no durations worth showing. */
+static u32 graph_flags(struct trace_array *tr)
 {
-	poketrace_flight_open(iter);
-	graph_trace_open(iter);
+	u32 flags = poketrace_flight_flags(tr, true)->val;
+
+	return tr->trace_flags & TRACE_ITER(POKETRACE_CLOCK) ? flags :
+							       flags & ~TRACE_GRAPH_PRINT_DURATION;
 }
 
 static void print_graph_header(struct seq_file *m)
 {
-	struct trace_iterator *iter = m->private;
-
-	print_graph_headers_flags(m, poketrace_flight_flags(iter->tr, true)->val);
+	print_graph_headers_flags(m, graph_flags(((struct trace_iterator *)m->private)->tr));
 }
 
 static enum print_line_t print_graph_line(struct trace_iterator *iter)
 {
-	return print_graph_function_flags(iter, poketrace_flight_flags(iter->tr, true)->val);
+	return print_graph_function_flags(iter, graph_flags(iter->tr));
 }
 
-/* use_max_tr has the tracing core allocate the snapshot buffer, and refuse snapshots into it. */
-#define FLIGHT_TRACER						\
-	.reset		= stop,					\
-	.stop		= poketrace_flight_stopped,		\
-	.read		= poketrace_flight_read,		\
-	.splice_read	= poketrace_flight_splice,		\
-	.flag_changed	= poketrace_flight_flag_changed,	\
-	.allow_instances = true,				\
-	.use_max_tr	= true
-
 static struct tracer function_flight __read_mostly = {
-	FLIGHT_TRACER,
 	.name		= "function_flight",
-	.init		= start_functions,
-	.open		= poketrace_flight_open,
-	.pipe_open	= poketrace_flight_open,
+	.init		= start,
+	.reset		= stop,
+	.stop		= poketrace_feed_last_records,
 	.print_header	= print_function_header,
+	.allow_instances = true,
 };
 
 static struct tracer function_graph_flight __read_mostly = {
-	FLIGHT_TRACER,
 	.name		= "function_graph_flight",
-	.init		= start_graph,
-	.open		= open_graph,
-	.pipe_open	= open_graph,
+	.init		= start,
+	.reset		= stop,
+	.stop		= poketrace_feed_last_records,
+	.open		= graph_trace_open,
+	.pipe_open	= graph_trace_open,
 	.close		= graph_trace_close,
 	.pipe_close	= graph_trace_close,
-	.update_thresh	= poketrace_flight_thresh_changed,
 	.print_header	= print_graph_header,
 	.print_line	= print_graph_line,
+	.allow_instances = true,
 };
 
+bool poketrace_is_recorder(const struct tracer *tracer)
+{
+	return tracer == &function_flight || tracer == &function_graph_flight;
+}
+
 /*
- * The tracing core calls this before it stops the current tracer to start @next, so a refusal
+ * The tracing core calls this just before it stops the current tracer to start @next, so a failure
  * leaves the current one running.
  */
-int poketrace_flight_check(struct trace_array *tr, struct tracer *next)
+int poketrace_flight_prepare(struct trace_array *tr, struct tracer *next)
 {
-	if (next != &function_flight && next != &function_graph_flight)
-		return 0;
-	if (!poketrace_flight_of(tr) && !poketrace_flight_of(NULL))
-		return refuse_one_more(tr);
-	return poketrace_flight_check_options(tr, next == &function_graph_flight);
+	return poketrace_is_recorder(next) ? prepare(tr, next == &function_graph_flight) : 0;
 }
 
 /*
@@ -257,7 +247,7 @@ int poketrace_flight_check(struct trace_array *tr, struct tracer *next)
  */
 static int __init register_tracers(void)
 {
-	return poketrace_rings_follow_cpus() ?: register_tracer(&function_flight) ?:
+	return poketrace_parts_follow_cpus() ?: register_tracer(&function_flight) ?:
 	       register_tracer(&function_graph_flight);
 }
 core_initcall_sync(register_tracers);

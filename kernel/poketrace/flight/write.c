@@ -1,80 +1,444 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The writers of flight records that are in C. They record all returns, and the calls that
- * generated code does not: those on a site that is shared, filtered by PID or on the dispatcher.
- * <linux/poketrace_recorder.h> has the rules. Nothing here calls a function that can be traced, so
- * nothing guards against recursion.
+ * The slow path: writes the records that the fast path cannot, with the cells that must precede
+ * them, and then opens the gate. <linux/poketrace_recorder.h> has the whole idea.
+ *
+ * Interrupts are off here, but an NMI can come at any point and record calls of its own. So a
+ * record is drafted on the stack while the gate is marked busy, and then added to the ring in one
+ * restartable section that tests the mark. An NMI replaces the mark, and the draft is made again.
+ * No record is lost that way, and the ring is whole at every instruction, as a crash needs it.
  */
 #include <linux/bitfield.h>
 #include <linux/kprobes.h>
 #include <linux/timex.h>
+#include <linux/trace_clock.h>
+#include <asm/sections.h>
 
-#include "write.h"
+#include "../api/gone_texts.h"
+#include "gates.h"
+#include "ring.h"
+#include "settings.h"
 
-static_assert(!((PID_MAX_LIMIT - 1) & ~POKETRACE_TASK_PID));
+#define STAMP_MASK	(BIT(POKETRACE_STAMP_BITS) - 1)
+#define LONGEST_CALL	(sizeof(struct poketrace_call_cell) + POKETRACE_NR_ARGS * sizeof(u64))
+#define LONGEST_DRAFT	(sizeof(struct poketrace_context_cell) + \
+			 sizeof(struct poketrace_name_cell) + \
+			 MAX(LONGEST_CALL, sizeof(struct poketrace_return_cell)))
 
-struct poketrace_flight poketrace_flights[POKETRACE_MAX_FLIGHTS];
+static_assert(PID_MAX_LIMIT <= BIT(POKETRACE_CONTEXT_LEVEL_SHIFT));
+static_assert(sizeof_field(struct poketrace_name_cell, name) == TASK_COMM_LEN);
+static_assert(POKETRACE_NR_ARGS <= POKETRACE_MAX_ARGS);
+static_assert(__bf_shf(POKETRACE_MARK_WRITER) == POKETRACE_MARK_WRITER_AT * BITS_PER_BYTE);
 
-static __always_inline void write_record(struct poketrace_ring *ring, unsigned long mask,
-					 struct poketrace_flight_record record)
+/**
+ * struct draft - one record on its way into a ring
+ * @writer: this CPU's, for the recorder's slot
+ * @flight: the recorder
+ * @part: this CPU's part of that
+ * @gate: what the gate is to be afterwards
+ * @irq_flags: to restore at the end
+ * @level_bit: this call's bit in the writer's @busy
+ * @options: POKETRACE_OPTION_*
+ * @has_context: the writer's state holds, so the record needs no context cell
+ * @turns_block: the record goes into the next block
+ * @is_named: @cells has a name cell
+ * @stamp: the record's
+ * @time: for a context cell, the trace clock at @stamp
+ * @next: the end of @cells so far
+ * @cells: the record, after the cells that it needs
+ */
+struct draft {
+	struct poketrace_writer *writer;
+	struct poketrace_flight *flight;
+	struct poketrace_part *part;
+	struct poketrace_block *gate;
+	unsigned long irq_flags;
+	unsigned int level_bit;
+	unsigned int options;
+	bool has_context;
+	bool turns_block;
+	bool is_named;
+	u32 stamp;
+	u64 time;
+	u32 *next;
+	u32 cells[LONGEST_DRAFT / sizeof(u32)];
+};
+
+/* Returns false for a call that the slow path has made itself, as it may to read a clock. */
+static __always_inline bool begin(struct draft *draft, unsigned int writer_at)
 {
-	unsigned long head = poketrace_arch_claim(&ring->head, POKETRACE_RECORD_STEP);
-	struct poketrace_flight_record *slot = poketrace_slot(ring->records, mask, head);
-
-	slot->cycles = record.cycles;
-	slot->resume = record.resume;
-	slot->parent = record.parent;
-	slot->task = record.task;
-	/*
-	 * Store the serial last. A dump from an NMI takes a slot with the right serial to be
-	 * complete, and would print a half-written record.
-	 */
-	barrier();
-	WRITE_ONCE(slot->serial, head);
+	raw_local_irq_save(draft->irq_flags);
+	draft->writer = (void *)poketrace_arch_own_writers() + writer_at;
+	draft->level_bit = BIT(interrupt_context_level());
+	if (unlikely(draft->writer->busy & draft->level_bit)) {
+		raw_local_irq_restore(draft->irq_flags);
+		return false;
+	}
+	WRITE_ONCE(draft->writer->busy, draft->writer->busy | draft->level_bit);
+	return true;
 }
 
-static __always_inline struct poketrace_recorder *recorder_of(struct ftrace_ops *ops)
+static __always_inline void finish(struct draft *draft)
 {
-	return container_of(ops, struct poketrace_recorder, ops);
+	struct poketrace_writer *writer = draft->writer;
+	unsigned int others = writer->busy & ~draft->level_bit;
+
+	/*
+	 * If we have interrupted the slow path, that may yet store its stale state over ours. So
+	 * the gate stays shut, and the next writer sets all of it again.
+	 */
+	if (unlikely(others))
+		draft->gate = poketrace_gate_for(POKETRACE_GATE_SHUT);
+	/* This fails if an NMI or another CPU has shut the gate since, and then it stays shut. */
+	barrier();
+	raw_cmpxchg_relaxed(&writer->gate, poketrace_gate_for(POKETRACE_GATE_BUSY), draft->gate);
+	barrier();
+	WRITE_ONCE(writer->busy, others);
+	raw_local_irq_restore(draft->irq_flags);
+}
+
+static noinline bool read_settings(struct draft *draft)
+{
+	struct poketrace_writer *writer = draft->writer;
+	struct poketrace_part *part = draft->part;
+
+	part->ring = READ_ONCE(part->rings[POKETRACE_LIVE]);
+	if (!part->ring ||
+	    !poketrace_buffer_is_on(draft->flight->tr->array_buffer.buffer, raw_smp_processor_id()))
+		return false;
+	part->options = poketrace_read_options(draft->flight);
+	writer->block = poketrace_ring_block(part->ring, part->ring->head);
+	writer->mark = draft->flight->mark;
+	writer->far = draft->flight->far;
+	writer->hook = (unsigned long)return_to_handler;
+	return true;
+}
+
+/* Marks the gate as busy, and starts the draft afresh. Returns false if recording is off. */
+static __always_inline bool take_gate(struct draft *draft, unsigned int writer_at)
+{
+	/* The acquire pairs with the barrier in poketrace_shut_gates(). */
+	struct poketrace_block *old =
+		raw_xchg_acquire(&draft->writer->gate, poketrace_gate_for(POKETRACE_GATE_BUSY));
+
+	draft->gate = poketrace_gate_for(POKETRACE_GATE_OFF);
+	draft->flight = READ_ONCE(poketrace_flights[writer_at / POKETRACE_WRITER_BYTES]);
+	if (!draft->flight)
+		return false;
+	draft->part = raw_cpu_ptr(draft->flight->parts);
+	draft->has_context = poketrace_gate_is_open(old) ||
+			     old == poketrace_gate_for(POKETRACE_GATE_PAUSED);
+	if (!draft->has_context && !read_settings(draft))
+		return false;
+	draft->options = READ_ONCE(draft->part->options);
+	/* Without stamps, a pause is the cue to read the clock, so that times are never far off. */
+	if (draft->options & POKETRACE_OPTION_UNTIMED && !poketrace_gate_is_open(old))
+		draft->has_context = false;
+	/* If the record is left out after all, the gate must say no more than it did. */
+	draft->gate = poketrace_gate_for(draft->has_context ? POKETRACE_GATE_PAUSED :
+							      POKETRACE_GATE_SHUT);
+	return true;
+}
+
+static noinline void read_clocks(struct draft *draft)
+{
+	poketrace_clock_t clock = poketrace_buffer_clock(draft->flight->tr->array_buffer.buffer);
+	struct poketrace_writer *writer = draft->writer;
+	u64 local = trace_clock_local(), cycles;
+
+	draft->time = clock == trace_clock_local ? local : clock();
+	cycles = get_cycles();
+	draft->stamp = draft->options & POKETRACE_OPTION_UNTIMED ? 0 : cycles & STAMP_MASK;
+	writer->window = poketrace_arch_window(cycles);
+	writer->origin = mul_u64_u64_shr(local, draft->flight->cycle_rate, POKETRACE_FINE_SHIFT) -
+			 draft->stamp;
+	draft->gate = poketrace_gate_for(POKETRACE_GATE_SHUT);
+}
+
+/* Finds the record's stamp, and whether it needs a new block or a context cell. */
+static __always_inline void take_time(struct draft *draft)
+{
+	const u32 untimed = draft->options & POKETRACE_OPTION_UNTIMED ? POKETRACE_FILL_UNTIMED : 0;
+	const struct poketrace_ring *ring = draft->part->ring;
+	u64 cycles;
+
+	/* A block whose cells are timed otherwise than ours seems to be over its size. */
+	draft->turns_block = (u16)(draft->writer->block->fill ^ untimed) >
+			     POKETRACE_BLOCK_BYTES - LONGEST_DRAFT || ring->head < ring->oldest;
+	if (draft->has_context && !draft->turns_block) {
+		draft->stamp = 0;
+		if (untimed)
+			return;
+		cycles = get_cycles();
+		draft->stamp = cycles & STAMP_MASK;
+		if (likely(poketrace_arch_window(cycles) == draft->writer->window))
+			return;
+	}
+	draft->has_context = false;
+	read_clocks(draft);
+}
+
+static u32 coarse_rate(u64 rate)
+{
+	return min_t(u64, rate >> (POKETRACE_FINE_SHIFT - POKETRACE_RATE_SHIFT), U32_MAX);
 }
 
 /*
- * Returns the real caller. After a tail call from a function whose return is hooked, @parent is
- * return_to_handler, and the real address is on the ret_stack.
+ * Returns false if the next block holds unread records that are not to be overwritten. If an NMI
+ * spoils the turn, it returns true, and the commit of the record then fails for the same reason.
+ */
+static noinline bool turn_block(struct draft *draft)
+{
+	const struct poketrace_flight *flight = draft->flight;
+	struct poketrace_ring *ring = draft->part->ring;
+	const u64 number = ring->head + 1, oldest = poketrace_ring_oldest(ring, number);
+	struct poketrace_block *block = poketrace_ring_block(ring, number);
+	const struct poketrace_block header = {
+		.fill = sizeof(header) |
+			(draft->options & POKETRACE_OPTION_UNTIMED ? POKETRACE_FILL_UNTIMED : 0),
+		.magic = POKETRACE_RING_MAGIC,
+		.version = POKETRACE_RING_VERSION,
+		.flags = (flight->is_graph ? POKETRACE_BLOCK_GRAPH : 0) |
+			 (flight->far ? POKETRACE_BLOCK_HAS_FAR : 0),
+		.stamp_bits = POKETRACE_STAMP_BITS,
+		.site_bytes = MCOUNT_INSN_SIZE,
+		.cpu = raw_smp_processor_id(),
+		.number = number,
+		.first = poketrace_block_end(draft->writer->block),
+		.near = POKETRACE_ARCH_NEAR,
+		.far = flight->far,
+		.text = (unsigned long)_stext,
+		.clock_rate = trace_clock_in_ns(flight->tr) ? coarse_rate(flight->ns_rate) :
+							      BIT(POKETRACE_RATE_SHIFT),
+		.ns_rate = coarse_rate(flight->ns_rate),
+	};
+
+	if (!(flight->tr->trace_flags & TRACE_ITER(OVERWRITE)) && oldest < number &&
+	    poketrace_ring_block(ring, oldest)->first > READ_ONCE(ring->tail)) {
+		local_inc(&ring->dropped);
+		return false;
+	}
+	if (poketrace_arch_commit(&draft->writer->gate, block, &header, sizeof(header), &ring->head,
+				  number)) {
+		draft->writer->block = block;
+		memset(draft->part->named, -1, sizeof(draft->part->named));
+	}
+	return true;
+}
+
+static __always_inline unsigned int current_level(void)
+{
+	return (in_serving_softirq() ? POKETRACE_LEVEL_SOFTIRQ : 0) |
+	       (in_hardirq() ? POKETRACE_LEVEL_HARDIRQ : 0) | (in_nmi() ? POKETRACE_LEVEL_NMI : 0);
+}
+
+/* Counts this recorder's calls that are open below word @top, and gathers their marks' flags. */
+static unsigned int count_open(unsigned long mark, int top, unsigned long *flags)
+{
+	const unsigned long *stack = current->ret_stack;
+	unsigned int nr = 0;
+
+	for (; top > 0; top -= 1 + FIELD_GET(POKETRACE_MARK_OFFSET, stack[top - 1])) {
+		if ((stack[top - 1] & ~POKETRACE_MARK_FLAGS) != mark)
+			continue;
+		*flags |= stack[top - 1];
+		nr++;
+	}
+	return nr;
+}
+
+static __always_inline void *add_cell(struct draft *draft, size_t bytes)
+{
+	void *cell = draft->next;
+
+	draft->next += bytes / sizeof(u32);
+	return cell;
+}
+
+static pid_t *named_entry(struct poketrace_part *part)
+{
+	return &part->named[current->pid % ARRAY_SIZE(part->named)];
+}
+
+static noinline void add_context(struct draft *draft, int top)
+{
+	struct poketrace_context_cell *cell = add_cell(draft, sizeof(*cell));
+	struct poketrace_name_cell *name;
+	unsigned long flags = 0;
+
+	draft->part->level = current_level();
+	*cell = (struct poketrace_context_cell) {
+		.tag = POKETRACE_TAG(POKETRACE_CELL_CONTEXT,
+				     count_open(draft->writer->mark, top, &flags)),
+		.pid_and_level = current->pid | draft->part->level << POKETRACE_CONTEXT_LEVEL_SHIFT,
+		.epoch = READ_ONCE(poketrace_text_epoch),
+		.stamp = draft->stamp,
+		.time = draft->time,
+	};
+	draft->writer->floor = top;
+	/* The tracing core saves a task's name at a context switch, if it has written an event. */
+	raw_cpu_write(trace_taskinfo_save, true);
+
+	draft->is_named = *named_entry(draft->part) != current->pid;
+	if (draft->is_named) {
+		name = add_cell(draft, sizeof(*name));
+		name->tag = POKETRACE_TAG(POKETRACE_CELL_NAME, 0);
+		memcpy(name->name, current->comm, sizeof(name->name));
+	}
+}
+
+/*
+ * Drafts what must precede a record of the task, whose open calls end at word @top of its
+ * ret_stack. Returns false if the record has to be dropped.
+ */
+static __always_inline bool add_preamble(struct draft *draft, int top)
+{
+	draft->next = draft->cells;
+	draft->is_named = false;
+	if (draft->turns_block && !turn_block(draft))
+		return false;
+	if (!draft->has_context) {
+		add_context(draft, top);
+	} else if (draft->part->level != current_level()) {
+		draft->part->level = current_level();
+		*draft->next++ = POKETRACE_TAG(POKETRACE_CELL_LEVEL, draft->part->level);
+	}
+	return true;
+}
+
+/* Returns false if the gate has changed, and so the draft has to be made again. */
+static __always_inline bool commit(struct draft *draft)
+{
+	struct poketrace_block *block = draft->writer->block;
+	const size_t bytes = (void *)draft->next - (void *)draft->cells;
+	/* The fill and the magic, as one word. */
+	u64 *first = (u64 *)block, old = READ_ONCE(*first);
+
+	if (!poketrace_arch_commit(&draft->writer->gate,
+				   (void *)block + (old & POKETRACE_FILL_BYTES),
+				   draft->cells, bytes, first,
+				   old + bytes + POKETRACE_FILL_ONE_RECORD))
+		return false;
+	if (draft->is_named)
+		*named_entry(draft->part) = current->pid;
+	if (!(draft->options & POKETRACE_OPTIONS_KEEP_SHUT) &&
+	    !(draft->options & POKETRACE_OPTION_NO_IRQS && in_hardirq()))
+		draft->gate = block;
+	else
+		draft->gate = poketrace_gate_for(POKETRACE_GATE_SHUT);
+	return true;
+}
+
+static noinline void add_long_call(struct draft *draft, unsigned long resume, unsigned long parent,
+				   struct ftrace_regs *fregs)
+{
+	unsigned int nr_args = draft->options & POKETRACE_OPTION_ARGS ? POKETRACE_NR_ARGS : 0;
+	struct poketrace_call_cell *cell = add_cell(draft, struct_size(cell, args, nr_args));
+	bool has_caller = !draft->flight->is_graph || draft->options & POKETRACE_OPTION_CALLERS;
+
+	cell->tag = POKETRACE_TAG(POKETRACE_CELL_CALL, nr_args);
+	cell->stamp = draft->stamp;
+	cell->function = resume;
+	cell->caller = has_caller ? parent : 0;
+	for (unsigned int i = 0; i < nr_args; i++)
+		cell->args[i] = ftrace_regs_get_argument(fregs, i);
+}
+
+/*
+ * Returns the real caller. After a tail call from a function whose return is hooked, @parent is the
+ * hook, and the real address is on the ret_stack.
  */
 static __always_inline unsigned long true_parent(unsigned long parent, struct ftrace_regs *fregs)
 {
 	int idx = 0;
 
-	if (likely(parent != (unsigned long)return_to_handler))
+	if (likely(parent != (unsigned long)return_to_handler && !poketrace_is_stub(parent)))
 		return parent;
 	return ftrace_graph_ret_addr(current, &idx, parent,
 				     (unsigned long *)ftrace_regs_get_stack_pointer(fregs));
 }
 
-void poketrace_flight_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
-			   struct ftrace_regs *fregs)
+static __always_inline void write_function(struct draft *draft, unsigned int writer_at,
+					   unsigned long resume, unsigned long parent,
+					   struct ftrace_regs *fregs)
 {
-	struct poketrace_ring *ring;
-	unsigned long flags, mask;
+	u32 function, caller, *cell;
 
-	raw_local_irq_save(flags);
-	ring = raw_cpu_ptr(recorder_of(ops)->rings);
-	mask = READ_ONCE(ring->mask);
-	if (mask)
-		write_record(ring, mask, (struct poketrace_flight_record) {
-			.cycles = get_cycles(),
-			.resume = ip + MCOUNT_INSN_SIZE,
-			.parent = true_parent(parent_ip, fregs),
-			.task = current->pid,
-		});
-	raw_local_irq_restore(flags);
+	parent = true_parent(parent, fregs);
+	do {
+		if (!take_gate(draft, writer_at))
+			return;
+		if (draft->options & POKETRACE_OPTION_OTHER_TASK) {
+			draft->gate = poketrace_gate_for(POKETRACE_GATE_OFF);
+			return;
+		}
+		take_time(draft);
+		if (!add_preamble(draft, 0))
+			return;
+		if (draft->options & POKETRACE_OPTION_ARGS ||
+		    !poketrace_arch_narrow(resume, draft->flight->far, &function) ||
+		    !poketrace_arch_narrow(parent, draft->flight->far, &caller)) {
+			add_long_call(draft, resume, parent, fregs);
+			continue;
+		}
+		cell = add_cell(draft, POKETRACE_FUNCTION_BYTES);
+		cell[0] = function;
+		cell[1] = caller;
+		cell[2] = draft->stamp;
+	} while (!commit(draft));
 }
-NOKPROBE_SYMBOL(poketrace_flight_call);
 
-static __always_inline struct poketrace_frame *push_frame(unsigned long mark)
+/*
+ * Applies the graph tracer's own filters to a call above word @top of the ret_stack. Returns false
+ * if it is to be left alone. Otherwise it adds the flags of the call's frame to *@mark.
+ */
+static noinline bool choose(struct draft *draft, unsigned long ip, int top, unsigned long *mark)
 {
-	struct poketrace_frame *frame = (void *)&current->ret_stack[current->curr_ret_stack];
+	unsigned long around = 0;
+	unsigned int depth = count_open(draft->writer->mark, top, &around);
+	unsigned int max_depth = READ_ONCE(fgraph_max_depth);
+
+	if (around & POKETRACE_MARK_HIDDEN)
+		return false;
+	if (poketrace_graph_set_has(&ftrace_graph_notrace_hash, ip)) {
+		*mark |= POKETRACE_MARK_HIDDEN;
+		return true;
+	}
+	if (!(around & POKETRACE_MARK_CHOSEN) &&
+	    !poketrace_graph_set_is_empty(&ftrace_graph_hash)) {
+		if (!poketrace_graph_set_has(&ftrace_graph_hash, ip))
+			return false;
+		*mark |= POKETRACE_MARK_CHOSEN | (in_hardirq() ? POKETRACE_MARK_IN_IRQ : 0);
+	}
+	if (draft->options & POKETRACE_OPTION_NO_IRQS && in_hardirq() &&
+	    !((around | *mark) & POKETRACE_MARK_IN_IRQ))
+		return false;
+	return !max_depth || depth < max_depth;
+}
+
+/* Returns true if the call gets a frame, at word @top and with *@mark. */
+static __always_inline bool admit(struct draft *draft, unsigned long ip, int top,
+				  unsigned long *mark)
+{
+	if (draft->options & POKETRACE_OPTION_OTHER_TASK) {
+		draft->gate = poketrace_gate_for(POKETRACE_GATE_OFF);
+		return false;
+	}
+	if (atomic_read(&current->tracing_graph_pause))
+		return false;
+	if (!current->ret_stack || top > POKETRACE_LAST_FRAME) {
+		local_inc(&draft->part->ring->dropped);
+		atomic_inc(&current->trace_overrun);
+		return false;
+	}
+	*mark = draft->writer->mark;
+	return !(draft->options & (POKETRACE_OPTION_CHOOSES | POKETRACE_OPTION_NO_IRQS)) ||
+	       choose(draft, ip, top, mark);
+}
+
+static __always_inline struct poketrace_frame *push_frame(int top, unsigned long mark)
+{
+	struct poketrace_frame *frame = (void *)&current->ret_stack[top];
 
 	/*
 	 * An NMI can come between any two of these stores. An unwinder there reads the ret_stack
@@ -85,117 +449,154 @@ static __always_inline struct poketrace_frame *push_frame(unsigned long mark)
 	 */
 	WRITE_ONCE(frame->mark, mark);
 	WRITE_ONCE(frame->common.retp, NULL);
-	WRITE_ONCE(current->curr_ret_stack, current->curr_ret_stack + POKETRACE_FRAME_WORDS);
+	WRITE_ONCE(current->curr_ret_stack, top + POKETRACE_FRAME_WORDS);
 	barrier();
 	WRITE_ONCE(frame->mark, mark);
 	return frame;
 }
 
-static __always_inline void enter(struct poketrace_recorder *recorder, unsigned long ip,
-				  struct ftrace_regs *fregs)
+static __always_inline bool write_call(struct draft *draft, unsigned int writer_at,
+				       unsigned long resume, unsigned long parent,
+				       struct ftrace_regs *fregs)
 {
-	struct poketrace_ring *ring = raw_cpu_ptr(recorder->rings);
-	unsigned long *parent = poketrace_arch_parent_slot((struct pt_regs *)fregs);
-	unsigned long mask = READ_ONCE(ring->mask), level;
+	const int top = current->curr_ret_stack;
 	struct poketrace_frame *frame;
+	unsigned long mark;
+	u32 function, *cell;
 
-	if (!mask || atomic_read(&current->tracing_graph_pause))
-		return;
-	if (!current->ret_stack || current->curr_ret_stack > recorder->last_frame_at) {
-		poketrace_arch_claim(&container_of(ring, struct poketrace_flight_cpu, ring)->missed,
-				     1);
-		return;
-	}
+	do {
+		if (!take_gate(draft, writer_at) ||
+		    !admit(draft, resume - MCOUNT_INSN_SIZE, top, &mark))
+			goto unhooked;
+		take_time(draft);
+		frame = push_frame(top, mark);
+		frame->common.ret = parent;
+		frame->common.func = resume;
+		frame->poketrace_entered = draft->writer->origin + draft->stamp;
+		/* An unwinder in an NMI reads the return address as soon as it can match retp. */
+		barrier();
+		frame->common.retp = (unsigned long *)ftrace_regs_get_stack_pointer(fregs);
+		if (mark & POKETRACE_MARK_HIDDEN || draft->options & POKETRACE_OPTION_THRESHOLD)
+			return true;
+		if (!add_preamble(draft, top))
+			goto unhooked;
+		if (draft->options & (POKETRACE_OPTION_ARGS | POKETRACE_OPTION_CALLERS) ||
+		    !poketrace_arch_narrow(resume, draft->flight->far, &function)) {
+			add_long_call(draft, resume, true_parent(parent, fregs), fregs);
+			draft->writer->floor = top + POKETRACE_FRAME_WORDS;
+			continue;
+		}
+		cell = add_cell(draft, POKETRACE_CALL_BYTES);
+		cell[0] = draft->stamp;
+		cell[1] = function;
+	} while (!commit(draft));
+	return true;
 
-	current->ret_stack[recorder->level_at] += POKETRACE_ONE_LEVEL;
-	level = current->ret_stack[recorder->level_at];
-	frame = push_frame(recorder->mark);
-	frame->common.ret = *parent;
-	frame->common.func = ip + MCOUNT_INSN_SIZE;
-	frame->entered = get_cycles();
-	/*
-	 * An unwinder in an NMI can find the frame once retp is set, and then reads the return
-	 * address from it. So that address must be stored first.
-	 */
-	barrier();
-	frame->common.retp = (unsigned long *)ftrace_regs_get_stack_pointer(fregs);
-	/*
-	 * An unwinder in an NMI that finds return_to_handler looks for the frame, so complete that.
-	 */
-	barrier();
-	*parent = (unsigned long)return_to_handler;
-	write_record(ring, mask, (struct poketrace_flight_record) {
-		.cycles = frame->entered,
-		.resume = frame->common.func,
-		.task = level | current->pid,
-	});
+unhooked:
+	WRITE_ONCE(current->curr_ret_stack, top);
+	return false;
 }
 
-void poketrace_flight_graph_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
-				 struct ftrace_regs *fregs)
+static __always_inline bool is_graphs(unsigned int writer_at)
 {
-	unsigned long flags;
-
-	raw_local_irq_save(flags);
-	enter(recorder_of(ops), ip, fregs);
-	raw_local_irq_restore(flags);
-}
-NOKPROBE_SYMBOL(poketrace_flight_graph_call);
-
-static __always_inline void leave(struct poketrace_recorder *recorder, struct task_struct *task,
-				  const struct poketrace_frame *frame)
-{
-	struct poketrace_ring *ring = raw_cpu_ptr(recorder->rings);
-	unsigned long *level = &task->ret_stack[recorder->level_at];
-	u32 fields = *level | POKETRACE_TASK_RETURNS | task->pid;
-	unsigned long mask = READ_ONCE(ring->mask);
-	u64 now, duration;
-
-	*level -= POKETRACE_ONE_LEVEL;
-	if (unlikely(!mask))
-		return;
-	now = get_cycles();
-	duration = now - frame->entered;
-	while (unlikely(upper_32_bits(duration))) {
-		/*
-		 * Shift the duration into 32 bits. A huge one means that the counter is behind on
-		 * this CPU, or was reset, and is recorded as zero.
-		 */
-		duration = duration >> 56 ? 0 : duration >> BITS_PER_BYTE;
-		fields += FIELD_PREP(POKETRACE_TASK_COARSENESS, 1);
-	}
-	write_record(ring, mask, (struct poketrace_flight_record) {
-		.cycles = now,
-		.resume = frame->common.func,
-		.duration = duration,
-		.task = fields,
-	});
+	return writer_at >= POKETRACE_SLOTS_OF_A_KIND * POKETRACE_WRITER_BYTES;
 }
 
-/*
- * Records a return, and pops the frame below @top off the ret_stack of @task, which is the current
- * one. Returns the real return address.
- */
-unsigned long poketrace_flight_pop(struct task_struct *task, unsigned long *top)
+bool poketrace_flight_call(unsigned long resume, unsigned long parent, unsigned int writer_at,
+			   struct ftrace_regs *fregs)
 {
-	const struct poketrace_frame *frame = (struct poketrace_frame *)top - 1;
-	unsigned long flags, parent, mark = frame->mark;
-	struct poketrace_recorder *recorder;
+	struct draft draft __uninitialized;
+	bool is_hooked = false;
 
-	recorder = &poketrace_flights[FIELD_GET(POKETRACE_MARK_FLIGHT, mark)].recorder;
-	raw_local_irq_save(flags);
-	/* Record nothing if the recorder has stopped, or started again, since it made the frame. */
-	if (likely(READ_ONCE(recorder->mark) == mark))
-		leave(recorder, task, frame);
-	parent = frame->common.ret;
-	poketrace_arch_unhook_return(frame->common.retp, parent);
+	if (!begin(&draft, writer_at))
+		return false;
+	if (is_graphs(writer_at))
+		is_hooked = write_call(&draft, writer_at, resume, parent, fregs);
+	else
+		write_function(&draft, writer_at, resume, parent, fregs);
+	finish(&draft);
+	return is_hooked;
+}
+NOKPROBE_SYMBOL(poketrace_flight_call);
+
+void poketrace_flight_callback(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			       struct ftrace_regs *fregs)
+{
+	const struct poketrace_recorder *recorder = container_of(ops, typeof(*recorder), ops);
+	unsigned long *slot = poketrace_arch_parent_slot((struct pt_regs *)fregs);
+	bool is_graph = is_graphs(recorder->writer_at);
+
 	/*
-	 * Finish with the frame before popping it. After that, an unwinder in an NMI no longer
-	 * finds it, and a traced call in an NMI overwrites it.
+	 * A client before this one may have hooked the return, and then a frame must lead to that.
 	 */
-	barrier();
-	task->curr_ret_stack -= POKETRACE_FRAME_WORDS;
-	raw_local_irq_restore(flags);
-	return parent;
+	if (poketrace_flight_call(ip + MCOUNT_INSN_SIZE, is_graph ? *slot : parent_ip,
+				  recorder->writer_at, fregs))
+		*slot = (unsigned long)return_to_handler;
 }
-NOKPROBE_SYMBOL(poketrace_flight_pop);
+NOKPROBE_SYMBOL(poketrace_flight_callback);
+
+static __always_inline u64 nanoseconds_in(const struct draft *draft,
+					  const struct poketrace_frame *frame)
+{
+	s64 cycles = draft->writer->origin + draft->stamp - frame->poketrace_entered;
+
+	/* The local clocks of two CPUs can differ a little. */
+	return mul_u64_u64_shr(max(cycles, 0),
+			       draft->flight->ns_rate ?: BIT_ULL(POKETRACE_FINE_SHIFT),
+			       POKETRACE_FINE_SHIFT);
+}
+
+static __always_inline void write_return(struct draft *draft, unsigned int writer_at,
+					 const struct poketrace_frame *frame, int top,
+					 unsigned long value)
+{
+	struct poketrace_return_cell *cell;
+	u32 *words;
+
+	do {
+		/* The frame can be from an earlier run, since a task can sleep for any time. */
+		if (!take_gate(draft, writer_at) || frame->mark & POKETRACE_MARK_HIDDEN ||
+		    (frame->mark & ~POKETRACE_MARK_FLAGS) != draft->writer->mark)
+			return;
+		take_time(draft);
+		if (draft->options & POKETRACE_OPTION_THRESHOLD &&
+		    nanoseconds_in(draft, frame) < READ_ONCE(tracing_thresh))
+			return;
+		if (!add_preamble(draft, top))
+			return;
+		if (top > draft->writer->floor) {
+			words = add_cell(draft, POKETRACE_RETURN_BYTES);
+			words[0] = draft->stamp | POKETRACE_STAMP_RETURNS;
+			*(poketrace_u64 *)&words[1] = value;
+			continue;
+		}
+		cell = add_cell(draft, sizeof(*cell));
+		cell->tag = POKETRACE_TAG(POKETRACE_CELL_RETURN,
+					  min_t(u32, atomic_read(&current->trace_overrun),
+						U16_MAX));
+		cell->stamp = draft->stamp;
+		cell->function = frame->common.func;
+		cell->value = value;
+		cell->nanoseconds = nanoseconds_in(draft, frame);
+		draft->writer->floor = top - POKETRACE_FRAME_WORDS;
+	} while (!commit(draft));
+}
+
+void poketrace_flight_return(unsigned long value)
+{
+	const int top = current->curr_ret_stack;
+	const struct poketrace_frame *frame =
+		(struct poketrace_frame *)&current->ret_stack[top] - 1;
+	const unsigned int writer_at = FIELD_GET(POKETRACE_MARK_WRITER, frame->mark);
+	struct draft draft __uninitialized;
+	bool has_begun = begin(&draft, writer_at);
+
+	if (has_begun)
+		write_return(&draft, writer_at, frame, top, value);
+	/* Finish with the frame before popping it, since a traced call in an NMI overwrites it. */
+	barrier();
+	WRITE_ONCE(current->curr_ret_stack, top - POKETRACE_FRAME_WORDS);
+	if (has_begun)
+		finish(&draft);
+}
+NOKPROBE_SYMBOL(poketrace_flight_return);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The engine's side of a registered ops. */
-#include <linux/poketrace_recorder.h>
 #include <linux/slab.h>
 
 #include "../sync/counts.h"
@@ -15,11 +14,7 @@ LIST_HEAD(poketrace_shared_filter_clients);
  */
 void poketrace_client_close(struct poketrace_client *client)
 {
-	struct poketrace_recorder *recorder = client->callee.recorder;
-
 	WRITE_ONCE(client->callee.state, POKETRACE_CALL_CLOSED);
-	if (recorder)
-		WRITE_ONCE(recorder->old_runs, recorder->old_runs + 1);
 }
 
 /* Stores the current task in @origin, and returns the serial number of a new registration. */
@@ -54,17 +49,11 @@ struct poketrace_client *poketrace_client_create(struct ftrace_ops *ops)
 
 void poketrace_client_put(struct poketrace_client *client)
 {
-	struct poketrace_recorder *recorder = client->callee.recorder;
-
 	lockdep_assert_held(&ftrace_lock);
 	if (--client->refs)
 		return;
 	if (!client->counts_in_use)
 		poketrace_counts_free(client->dispatched);
-	if (recorder && poketrace_client_is_closed(client)) {
-		WRITE_ONCE(recorder->old_runs, recorder->old_runs - 1);
-		recorder->changed(recorder);
-	}
 	kfree(client);
 }
 

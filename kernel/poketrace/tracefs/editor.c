@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Applies the words written to a filter file, one operation each. */
 #include <linux/module.h>
-#include <linux/poketrace_flight.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
@@ -147,8 +146,6 @@ static int apply_word(struct poketrace_editor *editor)
 	struct poketrace_word word;
 	int err;
 
-	if (editor->is_graph && poketrace_flight_refuses_graph_limit(editor->name))
-		return -EINVAL;
 	strscpy(editor->word, editor->scanner.word);
 	word = poketrace_parse_word(editor->word, editor->scanner.follows && *editor->last);
 	if (word.module) {

@@ -3,6 +3,7 @@
 #include <linux/poketrace.h>
 #include <linux/security.h>
 
+#include "../api/gone_texts.h"
 #include "../api/ops.h"
 #include "files.h"
 
@@ -47,6 +48,9 @@ void __init poketrace_init_tracefs(struct dentry *d_tracer)
 			  &report_fops);
 	trace_create_file("poketrace_ops", TRACE_MODE_READ, d_tracer, poketrace_show_ops,
 			  &report_fops);
+	if (IS_ENABLED(CONFIG_POKETRACE_FLIGHT))
+		trace_create_file("flight_modules", TRACE_MODE_READ, d_tracer,
+				  poketrace_show_gone_texts, &report_fops);
 	if (IS_ENABLED(CONFIG_FUNCTION_GRAPH_TRACER)) {
 		trace_create_file("set_graph_function", TRACE_MODE_WRITE, d_tracer, NULL,
 				  &poketrace_graph_filter_fops);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Choosing what a site calls for its chain, and patching that in. */
+#include "../code/stubs.h"
 #include "../code/trampoline.h"
 #include "../plan/target.h"
 #include "route.h"
@@ -32,7 +33,7 @@ static __always_inline void queue_poke(struct poketrace_text *text, struct poket
 		poketrace_route_flush();
 	batch[batched].ip = ip;
 	batch[batched].mod = text->mod;
-	poketrace_arch_encode_site(&batch[batched], target);
+	poketrace_arch_encode_site(&batch[batched], poketrace_through_stub(text, site, target));
 	if (++batched == ARRAY_SIZE(batch))
 		poketrace_route_flush();
 }
@@ -108,7 +109,7 @@ struct poketrace_poke poketrace_site_encoded(struct poketrace_text *text,
 {
 	struct poketrace_poke poke = { .ip = poketrace_site_ip(text, site), .mod = text->mod };
 
-	poketrace_arch_encode_site(&poke, target);
+	poketrace_arch_encode_site(&poke, poketrace_through_stub(text, site, target));
 	return poke;
 }
 
@@ -117,7 +118,7 @@ static __always_inline bool holds(struct poketrace_text *text, struct poketrace_
 {
 	struct poketrace_poke expected = { .ip = poketrace_site_ip(text, site), .mod = text->mod };
 
-	poketrace_arch_encode_site(&expected, target);
+	poketrace_arch_encode_site(&expected, poketrace_through_stub(text, site, target));
 	return poketrace_arch_holds(&expected);
 }
 

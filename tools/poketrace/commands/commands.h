@@ -27,6 +27,7 @@ enum status run_text(const struct options *options, struct replay *replay);
 enum status run_image(const struct options *options, struct replay *replay);
 enum status run_check(const struct options *options, struct replay *replay);
 enum status run_timeline(const struct options *options, struct replay *replay);
+enum status run_ring(const struct options *options, struct replay *unused);
 enum status run_status(const struct options *options, struct replay *unused);
 
 /* Exits unless there is something to replay. */

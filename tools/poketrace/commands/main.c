@@ -48,6 +48,8 @@ static const struct command {
 	  "Whether the stream is whole", run_check },
 	{ "timeline", "RECORDING", "output base json",
 	  "A trace for Perfetto", run_timeline },
+	{ "ring", "FILE", "json",
+	  "The records in a copy of flight_raw", run_ring },
 	{ "status", "[FUNCTION]", "json",
 	  "Who is attached where, on the running kernel", run_status },
 };
@@ -77,6 +79,11 @@ static const struct command *find_command(const char *name)
 	fail("'%s' is no command; see poketrace --help", name);
 }
 
+static bool takes_recording(const struct command *command)
+{
+	return g_str_has_prefix(command->operands, "RECORDING");
+}
+
 static void parse(const struct command *command, int argc, char **argv)
 {
 	g_autoptr(GOptionContext) context = g_option_context_new(command->operands);
@@ -96,7 +103,7 @@ static void parse(const struct command *command, int argc, char **argv)
 	g_set_prgname(title);
 	g_option_context_add_main_entries(context, entries, NULL);
 	g_option_context_set_summary(context, command->summary);
-	if (command->run != run_status)
+	if (takes_recording(command))
 		g_option_context_set_description(context, about_operands);
 	if (!g_option_context_parse(context, &argc, &argv, &error))
 		fail("%s; see %s --help", g_str_to_ascii(error->message, "C"), title);
@@ -124,7 +131,7 @@ int main(int argc, char **argv)
 	}
 	command = find_command(argv[1]);
 	parse(command, argc - 1, argv + 1);
-	if (command->run == run_status)
-		return run_status(&options, NULL);
+	if (!takes_recording(command))
+		return command->run(&options, NULL);
 	return command->run(&options, open_replay(*options.operands, options.base));
 }

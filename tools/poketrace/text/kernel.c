@@ -115,7 +115,7 @@ struct region *add_generated(struct kernel *kernel, uint64_t start, uint64_t siz
 
 	if (!strcmp(name, "ftrace_trampoline"))
 		region.kind = KIND_TRAMPOLINE;
-	else if (!strcmp(name, "its_thunks"))
+	else if (!strcmp(name, "its_thunks") || !strcmp(name, "ftrace_stubs"))
 		region.kind = KIND_OTHER;
 	else
 		region.kind = g_str_has_prefix(name, "kprobe_") ? KIND_KPROBE : KIND_BPF;

@@ -45,15 +45,6 @@ static __always_inline void poketrace_arch_count(unsigned long __percpu *count)
 	raw_atomic_long_inc((atomic_long_t *)raw_cpu_ptr(count));
 }
 
-/* For flight records. Returns the old value. local_t would not be safe from a soft NMI. */
-static __always_inline unsigned long poketrace_arch_claim(unsigned long *head, long step)
-{
-	return raw_atomic_long_fetch_add_relaxed(step, (atomic_long_t *)head);
-}
-
-/* A module can be anywhere in vmalloc space. */
-typedef s64 poketrace_text_addr_t;
-
 /* Where a callback finds, and can replace, the address that the traced function returns to. */
 static __always_inline unsigned long *poketrace_arch_parent_slot(struct pt_regs *regs)
 {

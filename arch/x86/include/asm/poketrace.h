@@ -3,7 +3,6 @@
 #define _ASM_X86_POKETRACE_H
 
 #include <linux/percpu.h>
-#include <asm/local.h>
 #include <asm/orc_types.h>
 #include <asm/ptrace.h>
 
@@ -35,18 +34,6 @@ static __always_inline void poketrace_arch_count(unsigned long __percpu *count)
 {
 	this_cpu_inc(*count);
 }
-
-/*
- * Claims a slot for a flight record: adds @step to this CPU's @head, and returns the old value.
- * This too is a single instruction, which no NMI can split.
- */
-static __always_inline unsigned long poketrace_arch_claim(unsigned long *head, long step)
-{
-	return local_add_return(step, (local_t *)head) - step;
-}
-
-/* All of the kernel's code is in the top 2 GB, so a flight record needs 32 bits for an address. */
-typedef s32 poketrace_text_addr_t;
 
 /* Where a callback finds, and can replace, the address that the traced function returns to. */
 static __always_inline unsigned long *poketrace_arch_parent_slot(struct pt_regs *regs)

@@ -38,8 +38,16 @@ extern u64 ftrace_update_time, ftrace_total_mod_time;
 /* The flight recorder uses these names. */
 #define snapshot_buffer			max_buffer
 #define TRACE_ITER(flag)		TRACE_ITER_##flag
-#define poketrace_trace_flags_t		u32
-#define POKETRACE_CURRENT_TASK		pcpu_hot.current_task
+#define poketrace_entered		common.calltime
+#define POKETRACE_ENTERED_FIELD
+#define POKETRACE_RET_STACK_BYTES	PAGE_SIZE
+#define POKETRACE_FLAG_UNKNOWN		TRACE_FLAG_IRQS_NOSUPPORT
+
+/* 6.12's tracers record neither arguments nor, in the graph, callers. */
+#define POKETRACE_NR_ARGS		0
+#define POKETRACE_FUNC_ARGS		0
+#define TRACE_GRAPH_ARGS		0
+#define TRACE_GRAPH_PRINT_RETADDR	0
 
 /*
  * 6.12 prints a return's times from ->ret, but the event format that tools read puts them in the

@@ -1,0 +1,1 @@
+../../../kernel/poketrace/flight/decode.h
