@@ -34,9 +34,12 @@ def both(figure: str, title: str, target: float | str | None, unit: str = "instr
 
 MIXES = {"trip": "5 system calls", "process": "A new process", "tcp": "A TCP exchange"}
 # Stock runs the tracer of that name, and poketrace its flight recorder.
-RECORDERS = {"function": ("every call", 20), "function_graph": ("every return too", 10)}
+RECORDERS = {"function": ("every call", 25), "function_graph": ("every return too", 20)}
 
 BASELINES = {f"{mix}_{tracer}": f"{mix}_untraced" for mix in MIXES for tracer in RECORDERS} | {
+    f"trip_{tracer}_{how}": "trip_untraced"
+    for tracer in RECORDERS for how in ("pid", "untimed")} | {
+    f"trip_{tracer}_shared": "trip_neighbour" for tracer in RECORDERS} | {
     "kallsyms_1200": "kallsyms_0", "kallsyms_12000": "kallsyms_0"}
 
 
@@ -77,11 +80,21 @@ ROWS = CHARTED + [
       for mix, title in MIXES.items() for tracer, (what, _) in RECORDERS.items()),
     *(both(f"{mix}_{tracer}_added", f"{MIXES[mix]}: added by {what}", None)
       for mix in ("process", "tcp") for tracer, (what, _) in RECORDERS.items()),
-    both("read_million", "Read a million calls, raw", None),
-    both("record_bytes", "Bytes to record a call", None, "count"),
-    both("host_additions", "On the host: 1,000 additions in a row", None, "time"),
-    both("host_counter", "On the host: 1,000 cycle-counter reads", None, "time"),
-    both("host_flags", "On the host: 1,000 saves of the flags", None, "time"),
+    *(both(f"trip_{tracer}_{how}_added", f"Added {where}: {what}",
+           f"<=1.5*trip_{tracer}_added" if has_target else None)
+      for tracer, (what, _) in RECORDERS.items()
+      for how, where, has_target in (("pid", "under a PID filter", True),
+                                 ("shared", "on shared sites", True),
+                                 ("untimed", "with noflight-clock", False))),
+    both("read_million", "Read a million calls as events", "<=200000000"),
+    both("copy_million", "Copy a million calls, raw", 1),
+    both("bytes_function", "Bytes to record a call", "<=13000", "thousandths"),
+    both("bytes_function_graph", "The same with its return and value", "<=24000", "thousandths"),
+    both("processor_function", "Real processor: every call", 10, "picoseconds"),
+    both("processor_graph", "Real processor: every return too", 10, "picoseconds"),
+    both("processor_graph_hooked", "The same with returns hooked", 7, "picoseconds"),
+    both("processor_function_untimed", "With noflight-clock: every call", 40, "picoseconds"),
+    both("processor_graph_untimed", "With noflight-clock: every return too", 40, "picoseconds"),
     both("detach_100_wall", "Detach 100 ops, two threads, wall clock", 10, "time"),
     both("perf_untraced", "perf: a bystander's system calls, no event", None),
     both("perf_disabled", "perf: the same, event disabled", "<=1.01*perf_untraced"),

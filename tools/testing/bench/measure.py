@@ -10,14 +10,16 @@ from boot.arch import ARCHES
 from boot.kernel import ENGINES, Kernel
 from boot.machine import THREADED_CLOCK, Machine
 from boot.payload import Payload
-from boot.steps import JOBS, output
+from boot.steps import JOBS
 from boot.streams import say
+from release.versions import NEWEST
 
 from ..harness.guest import Guest, built
 from ..harness.qemu_plugins import plugin_option
 from ..harness.run import TESTING, Run
 from . import chart
 from .figures import CHARTED, ROWS, Row, differences
+from .on_processor import time_on_processor
 
 Figures = dict[str, int]
 
@@ -81,13 +83,20 @@ def measure_all(run: Run, results: dict[str, Figures]) -> None:
     for payload in payloads:
         take(Machine(payload, "maxcpus=1", clock=THREADED_CLOCK), "threads")
         name = label(payload.kernel)
-        if re.match("x86.*-poketrace-", name) and run.wants(f"{name}/processor"):
-            results[name] |= figures_in(output([payload.folder / "bin/workload", "processor"]))
+        if payload.kernel.arch != "x86" or not run.wants(f"{name}/processor"):
+            continue
+        if payload.kernel.linux != NEWEST:
+            say(f"{payload.kernel}: the host's processor is timed only with LINUX={NEWEST}")
+            continue
+        with payload.kernel.held():
+            results[name] |= time_on_processor(payload.kernel.folder, payload.kernel.engine)
 
 
 def pretty(value: float | None, unit: str) -> str:
     if value is None:
         return "-"
+    if unit in ("picoseconds", "thousandths"):
+        return f"{value / 1000:.1f}" + " ns" * (unit == "picoseconds")
     scales = {"time": ((1e9, " s"), (1e6, " ms"), (1e3, " us")), "count": (),
               "instructions": ((1e6, " M"), (1e4, ""))}[unit]
     for scale, suffix in scales:

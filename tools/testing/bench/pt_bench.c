@@ -6,9 +6,6 @@
 #include <linux/module.h>
 #include <linux/prandom.h>
 #include <linux/slab.h>
-#ifdef CONFIG_POKETRACE_FLIGHT
-#include <linux/poketrace_recorder.h>
-#endif
 
 #include "pt_bench.h"
 #include "pt_marks.h"
@@ -197,13 +194,6 @@ static void mark_for_tally(void)
 	}
 }
 
-static void report_record(void)
-{
-#ifdef CONFIG_POKETRACE_FLIGHT
-	report("record_bytes", sizeof(struct poketrace_flight_record));
-#endif
-}
-
 static int count_probe(struct kprobe *probe, struct pt_regs *regs)
 {
 	probe_hits++;
@@ -316,7 +306,7 @@ static int run_group(const char *text, const struct kernel_param *param)
 	} groups[] = {
 		{ "calls", time_calls }, { "one", time_one }, { "hundred", time_hundred },
 		{ "all", time_all }, { "kprobes", time_kprobes }, { "marks", mark_for_tally },
-		{ "record", report_record }, { "halves", time_halves }, { "bits", attach_by_bits },
+		{ "halves", time_halves }, { "bits", attach_by_bits },
 	};
 	unsigned long addr;
 	unsigned int nr;

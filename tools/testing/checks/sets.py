@@ -7,6 +7,7 @@ SHORT = (
     "boot/function boot/graph boot/kunit bounds/bpf_images clients/bpf clients/bpf_kprobe_multi "
     "clients/bpf_patched clients/direct clients/graph clients/probes clients/sharing "
     "clients/tracers flight/controls flight/options flight/same_as_linux flight/sharing "
+    "flight/gaps flight/graph_settings flight/model flight/snapshots "
     "perf/announcements records/bpf_images records/other_patchers status/bpf status/probes "
     "trust/bpf_detach trust/fprobe_exit engine/sysctl engine/interrupted_stacks "
     # A sample of each area.

@@ -248,6 +248,7 @@ reset_tracing() {
 		[ ! -d "$instance" ] || rmdir "$instance"
 	done
 	echo 0 >"$T/options/func_stack_trace"
+	[ ! -e "$T/options/flight-clock" ] || echo 1 >"$T/options/flight-clock"
 	echo nop >"$T/current_tracer"
 	[ ! -e "$T/function_profile_enabled" ] || echo 0 >"$T/function_profile_enabled"
 	echo 0 >/proc/sys/kernel/stack_tracer_enabled

@@ -2,6 +2,7 @@
 /*
  * Calls for a flight recorder. Each source has a function and a caller of its own, so a record
  * that is torn, or has the wrong task, shows: pt_storm/2 calls pt_call_2() from pt_from_2().
+ * Each function returns how often it has been called.
  */
 #include <linux/delay.h>
 #include <linux/kthread.h>
@@ -13,8 +14,6 @@
 #define NR_TASKS	4
 #define CALLS_PER_MOVE	5000
 
-static long one = 1;
-
 /* GCC would merge functions that are alike. Clang does not, and lacks the attribute. */
 #if __has_attribute(noipa)
 #define SEPARATE	__attribute__((noipa))
@@ -23,14 +22,16 @@ static long one = 1;
 #endif
 
 #define SOURCE(name)								\
+static atomic_t calls_of_##name;						\
+										\
 static SEPARATE long pt_call_##name(void)					\
 {										\
-	return READ_ONCE(one);							\
+	return atomic_inc_return(&calls_of_##name);				\
 }										\
 										\
 static SEPARATE notrace long pt_from_##name(void)				\
 {										\
-	return pt_call_##name() * READ_ONCE(one);				\
+	return pt_call_##name() > 0;						\
 }
 
 SOURCE(0)

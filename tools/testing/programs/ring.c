@@ -45,7 +45,7 @@ static enum owner owner_of(uint16_t type, const char *name)
 	if (type == PERF_RECORD_KSYMBOL_TYPE_BPF)
 		return starts_with(name, "bpf_prog_") ? OTHER_CODE : BPF_IMAGE;
 	if (!strcmp(name, "bpf_classic_filter") || !strcmp(name, "bpf_cfi_preamble") ||
-	    !strcmp(name, "its_thunks"))
+	    !strcmp(name, "its_thunks") || !strcmp(name, "ftrace_stubs"))
 		return OTHER_CODE;
 	if (starts_with(name, "kprobe_"))
 		return FOREIGN;

@@ -12,7 +12,6 @@
  * workload trips N		makes N trips of five system calls, and prints nothing
  * workload mixes NAME		one such trip, one new process, and one exchange over TCP
  * workload drain NAME FILE	reads a raw pipe until it is empty
- * workload processor		for an x86 host: steps that are cheap only under emulation
  * workload perf		the ftrace:function event
  * workload reset		logs the time since the machine was reset
  */
@@ -234,29 +233,6 @@ static uint64_t time_drain(const char *path)
 	return now_ns() - start;
 }
 
-#define TIME_THOUSAND(name, step) do {						\
-	uint64_t best = UINT64_MAX, value = 0;					\
-										\
-	for (int run = 0; run < 100; run++) {					\
-		uint64_t start = now_ns(), took;				\
-										\
-		for (int i = 0; i < 1000; i++)					\
-			asm volatile(".rept 100\n" step "\n.endr" : "+a"(value) : : "rdx"); \
-		took = now_ns() - start;					\
-		best = took < best ? took : best;				\
-	}									\
-	report(name, best / 100);						\
-} while (0)
-
-static void time_processor(void)
-{
-#ifdef __x86_64__
-	TIME_THOUSAND("host_additions", "add %%rdx, %%rax");
-	TIME_THOUSAND("host_counter", "rdtsc");
-	TIME_THOUSAND("host_flags", "pushf; popf");
-#endif
-}
-
 static int open_one_function(bool inherit)
 {
 	struct perf_event_attr attr = function_event_attr();
@@ -324,8 +300,6 @@ int main(int argc, char **argv)
 {
 	if (argc == 2 && !strcmp(argv[1], "perf"))
 		time_perf();
-	else if (argc == 2 && !strcmp(argv[1], "processor"))
-		time_processor();
 	else if (argc == 2 && !strcmp(argv[1], "reset"))
 		log_time_since_reset();
 	else if (argc == 3 && !strcmp(argv[1], "syscalls"))

@@ -17,7 +17,7 @@ from release.versions import VERSIONS
 
 from ...harness.guest import Guest, Outcome, built
 from ...harness.run import TESTING
-from ...harness.selection import RUN, sharing_guests
+from ...harness.selection import RUN, for_each, named, sharing_guests, slow
 from . import bpf_selftests
 
 FTRACE_CASES = ("ftrace/*.tc", "direct/*.tc", "instances/*.tc", "tracer/*.tc", "kprobe/*.tc",
@@ -135,3 +135,22 @@ def test_selftest(case, guest):
     if ours != "crash" and stock in (ours, "fail", "crash") and str(case) not in MUST_PASS:
         pytest.skip(f"stock does not pass it either: {stock}")
     raise outcome.failure(f"stock: {stock}")
+
+
+def passed_in_one_boot(kernel: Kernel) -> set[str]:
+    with Guest() as guest:
+        outcome = guest.run(machine_for(kernel, False), "/opt/guest/run-upstream ftracetest whole",
+                            10 * SECONDS)
+    if outcome.crashed or "# of passed" not in outcome.output:
+        raise outcome.failure(f"ftracetest did not finish on {kernel.engine}")
+    return set(re.findall(r"^\[\d+\] (.*?)\s+\[PASS\]", outcome.output, re.M))
+
+
+@slow
+@named("{kernel.platform}/upstream/ftracetest/whole")
+@for_each("kernel", RUN.platforms(*VERSIONS))
+def test_whole(kernel):
+    """A case can leave settings behind, with which a later one then starts every tracer."""
+    ours, stock = (passed_in_one_boot(replace(kernel, engine=each))
+                   for each in ("poketrace", "stock"))
+    assert stock and not stock - ours

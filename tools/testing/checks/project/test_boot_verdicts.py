@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """Tests of the status by which scripts/boot says what the kernel did."""
 
+import re
+from pathlib import Path
+
 from .booting import MODULE, boot, on_x86_only
 
 
@@ -50,3 +53,13 @@ def test_harmless_messages():
         modprobe pt_user grumble=1
         echo '<0>Kernel panic - not syncing: says a program' >/dev/kmsg
         dmesg | grep -q 'fan is slow'""", says=r"\A(?!.*the kernel)")
+
+
+@on_x86_only
+def test_dump_at_panic():
+    """The recorder stops as the panic begins, so its own printing overwrites nothing."""
+    result = boot("--append=ftrace=function_flight ftrace_dump_on_oops=orig_cpu trace_buf_size=16k",
+                  "--", "sh", "-c", "echo c >/proc/sysrq-trigger", status=121)
+    log = re.search(r"/\S*console.log", result.stderr.decode())
+    calls = re.findall(r"us : (\w+) <-", Path(log[0]).read_text(errors="replace"))
+    assert "sysrq_handle_crash" in calls[-5:], calls[-20:]

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""libFuzzer on the filter parser's own source file, and on the reader of recordings."""
+"""libFuzzer on the filter parser, the reader of recordings, and the decoder of rings."""
 
 import os
 import shutil
@@ -38,6 +38,14 @@ def fuzz_words(corpus: Path, *limits: str) -> str:
     return run_fuzzer(fuzzer, corpus, "-max_len=2048", "-detect_leaks=0", *limits)
 
 
+def fuzz_ring(corpus: Path, *limits: str) -> str:
+    fuzzer, ring = scratch("fuzzer") / "fuzz_ring", PROJECT / "tools/poketrace/ring"
+    step("building the fuzzer of rings",
+         ["clang", "-g", "-O1", "-Wall", "-Werror", *SANITIZERS, f"-I{ring}", "-o", fuzzer,
+          TESTING / "fuzz/fuzz_ring.c", ring / "decode.c"])
+    return run_fuzzer(fuzzer, corpus, "-max_len=4096", *limits)
+
+
 def smallest_recording() -> bytes:
     """A pipe with one event, whose sample ids have a task and a time, and one text poke."""
     attr = struct.pack("<4xI16xQ8xQ16x", 64, 6, 1 << 18 | 1 << 33)
@@ -72,9 +80,16 @@ def test_briefly():
     fuzz_words(scratch("corpus"), "-seed=1", "-runs=20000")
 
 
+@only_if(RUN.target != "fuzz")
+@named("fuzz/ring")
+def test_ring_briefly():
+    fuzz_ring(scratch("corpus"), "-seed=1", "-runs=300000")
+
+
 @only_if(RUN.target == "fuzz")
 @named("fuzz/{name}")
 @pytest.mark.parametrize("name, fuzz, corpus", [("words", fuzz_words, CACHE / "fuzz/corpus"),
+                                                ("ring", fuzz_ring, CACHE / "fuzz/rings"),
                                                 ("recordings", fuzz_recordings, RECORDINGS)])
 def test_at_length(name, fuzz, corpus):
     say(tail(fuzz(corpus, f"-max_total_time={os.environ.get('FUZZ_SECONDS') or '60'}"), 2))

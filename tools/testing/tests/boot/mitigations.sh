@@ -19,8 +19,9 @@ disassemble "$(sed -n 's/ . ftrace_stub$//p' /proc/kallsyms)" 4 | has - endbr64
 ops "free 0"
 echo pt_target_a >"$T/set_ftrace_filter"
 echo function_flight >"$T/current_tracer"
-disassemble_trampoline >code
+disassemble "$(disassemble "$(site_of pt_target_a)" 5 | sed -n 's/.*call *0x//p')" 160 >code
 has code rdtsc
+is "a recorder's accounting, before its code" "$(head -n 9 code | count - 'sarq +[$]0x5,%gs')" 1
 is "a recorder's returns" "$(count code "jmp +0x$(symbol call_depth_return_thunk)")" 2
 lacks code '\sret|\slock'
 echo nop >"$T/current_tracer"

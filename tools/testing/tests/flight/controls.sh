@@ -52,9 +52,9 @@ check() {
 	calls a 1
 	echo 100 >"$I/buffer_size_kb"
 	is "across a resize" "$(seen)" 4
-	calls a 20000
+	calls a 30000
 	kept=$(cpu_stat "$I" entries)
-	is "kept and overwritten" $((kept + $(cpu_stat "$I" overrun))) $((20004 * $2))
+	is "kept and overwritten" $((kept + $(cpu_stat "$I" overrun))) $((30004 * $2))
 	at_least "events in 100 KB" "$kept" 1000
 	at_least "overwritten" "$(cpu_stat "$I" overrun)" 10000
 	echo 4000 >"$I/buffer_size_kb"

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
-# Records outlast their CPU and their module. A CPU that comes late gets a ring. Calls past the
-# depth of a ret_stack are counted.
+# Records and names outlast their CPU and their module. A CPU that comes late gets a ring.
+# Calls past the depth of a ret_stack are counted.
 # needs: POKETRACE_FLIGHT HOTPLUG_CPU
 # boot: maxcpus=1 ftrace=function_graph_flight
 # full: lockdep debug
@@ -18,7 +18,12 @@ is "calls on a CPU that has come and gone" "$(count "$T/trace" '\[001\] .* read_
 : >"$T/trace"
 load pt_late
 rmmod pt_late
-has "$T/trace" 'insmod-.*: 0x[0-9a-f]+ <-'
+# This one gets the same addresses.
+load pt_target
+has "$T/trace" 'insmod-.*: pt_late_init <-'
+has "$T/trace" 'rmmod-.*: pt_late_work <-'
+lacks "$T/trace" 'pt_target|: 0x'
+has "$T/flight_modules" ' pt_late$'
 
 : >"$T/set_ftrace_filter"
 echo function_graph_flight >"$T/current_tracer"
@@ -42,4 +47,6 @@ echo 150 >/sys/module/pt_storm/parameters/descend
 entries=$(cpu_stat "$T" entries)
 at_least "levels" $((entries / 2)) 64
 is "records kept and dropped" $((entries + 2 * $(cpu_stat "$T" 'dropped events'))) 300
-at_least "dropped" "$(cpu_stat "$T" 'dropped events')" 1
+echo function_graph >"$T/current_tracer"
+echo 150 >/sys/module/pt_storm/parameters/descend
+at_least "records beside Linux's" "$entries" "$(cpu_stat "$T" entries)"

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # Under interrupts, NMIs, preemption, migration and a reader, each call is counted once, and no
-# record is torn or has the wrong task.
+# record is torn or has the wrong task or level.
 # needs: POKETRACE_FLIGHT SMP
 # full: lockdep debug othergcc
 I=$T/instances/one
@@ -25,8 +25,9 @@ counted() {
 whole() {
 	grep -v '^#\|LOST' "$1" >lines || true
 	at_least "lines" "$(wc -l <lines)" 2000
-	is "wrong lines" "$(grep -v -e 'pt_storm/\([0-3]\)-.*: pt_call_\1 <-pt_from_\1$' \
-		-e ': pt_call_\(irq\|nmi\) <-pt_from_\1$' lines | head -n 5)" ""
+	is "wrong lines" "$(grep -v -e 'pt_storm/\([0-3]\)-.* ??\.?? .*: pt_call_\1 <-pt_from_\1$' \
+		-e ' ??[hH]?? .*: pt_call_irq <-pt_from_irq$' \
+		-e ' ??[hHZ]?? .*: pt_call_nmi <-pt_from_nmi$' lines | head -n 5)" ""
 }
 
 echo function_flight >"$I/current_tracer"

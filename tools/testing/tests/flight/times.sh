@@ -42,3 +42,23 @@ sleep 9
 is "durations within 20 us of Linux's" "$(cat "$T/trace" "$I/trace" | grep -Eo '[0-9.]+ us' |
 	awk '{ printf "%.6f\n", $1 / 1e6 }' | pairs_near)" "4 2"
 has "$I/trace" ' 900[0-9]{4} us '
+
+# The clock is stepped after two calls, which then have to stay half a second apart.
+echo nop >"$T/current_tracer"
+echo pt_target_a pt_target_b >"$I/set_ftrace_filter"
+echo function_flight >"$I/current_tracer"
+echo tai >"$I/trace_clock"
+for step in +3600 -3600; do
+	: >"$I/trace"
+	calls a 1
+	echo one >"$I/trace_marker"
+	usleep 500000
+	calls b 1
+	date -s "@$(($(date +%s) + step))" >/dev/null
+	calls a 1
+	is "the order around a step of $step" "$(grep -Eo 'target_[ab]|one$' "$I/trace" | xargs)" \
+		"target_a one target_b target_a"
+	is "tenths of a second, and then hours" "$(awk '/ pt_target_/ { time[n++] = $4 }
+		END { printf "%d %+.0f", (time[1] - time[0]) * 10, (time[2] - time[1]) / 3600 }' \
+		"$I/trace")" "5 ${step%3600}1"
+done
