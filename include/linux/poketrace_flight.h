@@ -6,7 +6,6 @@
 #include <linux/types.h>
 
 struct array_buffer;
-struct file_operations;
 struct trace_array;
 struct trace_buffer;
 struct trace_entry;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The hooks that shut the gates of flight recorders; see <linux/poketrace_recorder.h>. They lie in
- * the hottest paths of the kernel, and are NOPs until the first recorder starts.
+ * the hottest paths of the kernel, and are NOPs while no recorder runs.
  */
 #ifndef _LINUX_POKETRACE_GATES_H
 #define _LINUX_POKETRACE_GATES_H
@@ -12,9 +12,12 @@ struct pt_regs;
 
 #ifdef CONFIG_POKETRACE_FLIGHT
 DECLARE_STATIC_KEY_FALSE(poketrace_flight_runs);
+DECLARE_STATIC_KEY_FALSE(poketrace_flight_ran);
 #define poketrace_flight_is_running()	static_branch_unlikely(&poketrace_flight_runs)
+#define poketrace_flight_has_run()	static_branch_unlikely(&poketrace_flight_ran)
 #else
 #define poketrace_flight_is_running()	false
+#define poketrace_flight_has_run()	false
 #endif
 
 /* Bit masks of the slots that are in use, and of those with noflight-clock. */
@@ -48,10 +51,16 @@ static __always_inline void poketrace_event_written(void)
 		poketrace_pause_gates(poketrace_untimed_slots);
 }
 
-/* Each interrupt that can run traced code must call this before it returns to @regs. */
+/*
+ * Each interrupt that can run traced code must call this before it returns to @regs.
+ *
+ * This hook alone stays on when the last recorder stops. A task can return through a recorder's
+ * frame at any later time, and if it were preempted there unseen, it could go on once the next
+ * recorder has started.
+ */
 static __always_inline void poketrace_interrupted(struct pt_regs *regs)
 {
-	if (poketrace_flight_is_running())
+	if (poketrace_flight_has_run())
 		poketrace_leave_section(regs);
 }
 

@@ -74,9 +74,7 @@ static_assert(sizeof(struct poketrace_writer) == POKETRACE_WRITER_BYTES);
 
 #include <asm/poketrace_recorder.h>
 
-/* Linux 6.12 has a field for this in every frame, and its compat/ has a macro of this name. */
-#ifndef poketrace_entered
-#define POKETRACE_ENTERED_FIELD		u64 poketrace_entered;
+#ifndef POKETRACE_RET_STACK_BYTES
 #define POKETRACE_RET_STACK_BYTES	4096
 #endif
 
@@ -93,7 +91,10 @@ static_assert(sizeof(struct poketrace_writer) == POKETRACE_WRITER_BYTES);
  */
 struct poketrace_frame {
 	struct ftrace_ret_stack common;
-	POKETRACE_ENTERED_FIELD
+	/* Linux 6.12 has such a field in @common, and its compat/ has a macro of this name. */
+#ifndef poketrace_entered
+	u64 poketrace_entered;
+#endif
 	unsigned long mark;
 };
 

@@ -96,7 +96,7 @@ enum poketrace_cell_kind {
 #define POKETRACE_TAG(kind, detail)	((__u32)(kind) << 16 | (detail))
 
 /* Cells are aligned to their words only. */
-typedef __u64 poketrace_u64 __attribute__((__aligned__(4)));
+typedef __u64 poketrace_u64 __aligned(4);
 
 /*
  * The task, the level and the clock, for the cells that follow. The tag has the number of the

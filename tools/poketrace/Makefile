@@ -9,6 +9,8 @@ LIBRARY_FLAGS ?= $(shell $(PKG_CONFIG) --cflags $(PACKAGES))
 LIBRARIES ?= $(shell $(PKG_CONFIG) --libs $(PACKAGES))
 OWN_FLAGS := -std=gnu11 -D_GNU_SOURCE -D__SANE_USERSPACE_TYPES__ -Wall -Wextra \
 	     -Wno-unused-parameter -Wno-missing-field-initializers
+# The kernel's files in ring/ use this macro of the kernel's.
+OWN_FLAGS += -D'__aligned(bytes)=__attribute__((aligned(bytes)))'
 
 VERSION ?= unknown
 

@@ -151,10 +151,19 @@ extern struct poketrace_flight *poketrace_flights[POKETRACE_SLOTS];
 /* Covers allocating and freeing rings. It nests inside trace_types_lock and CPU hotplug. */
 extern struct mutex poketrace_flight_lock;
 
+/* Returns the first recorder whose slot is @slot or higher, or NULL. */
+static inline struct poketrace_flight *poketrace_flight_from(unsigned int slot)
+{
+	struct poketrace_flight *flight = NULL;
+
+	while (!flight && slot < POKETRACE_SLOTS)
+		flight = READ_ONCE(poketrace_flights[slot++]);
+	return flight;
+}
+
 #define poketrace_for_each_flight(flight)						\
-	for (struct poketrace_flight **__at = poketrace_flights;			\
-	     __at < poketrace_flights + POKETRACE_SLOTS; __at++)			\
-		if (!((flight) = READ_ONCE(*__at))) {} else
+	for ((flight) = poketrace_flight_from(0); (flight);				\
+	     (flight) = poketrace_flight_from((flight)->slot + 1))
 
 struct poketrace_flight *poketrace_flight_of(const struct trace_array *tr);
 

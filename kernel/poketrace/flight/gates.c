@@ -12,6 +12,7 @@
 #include "gates.h"
 
 DEFINE_STATIC_KEY_FALSE(poketrace_flight_runs);
+DEFINE_STATIC_KEY_FALSE(poketrace_flight_ran);
 DEFINE_MUTEX(poketrace_flight_lock);
 struct poketrace_flight *poketrace_flights[POKETRACE_SLOTS] __read_mostly;
 unsigned long poketrace_used_slots __read_mostly, poketrace_untimed_slots __read_mostly;
@@ -19,7 +20,7 @@ unsigned long poketrace_used_slots __read_mostly, poketrace_untimed_slots __read
 struct poketrace_block poketrace_shut_blocks[POKETRACE_WAYS_TO_SHUT] __ro_after_init = {
 	[POKETRACE_GATE_SHUT]	= { POKETRACE_FILL_SHUT },
 	[POKETRACE_GATE_PAUSED]	= { POKETRACE_FILL_SHUT },
-	[POKETRACE_GATE_OFF]		= { POKETRACE_FILL_OFF },
+	[POKETRACE_GATE_OFF]	= { POKETRACE_FILL_OFF },
 	[POKETRACE_GATE_BUSY]	= { POKETRACE_FILL_BUSY },
 };
 
@@ -176,11 +177,7 @@ void poketrace_occupy_slot(struct poketrace_flight *flight)
 	/* No gate may open until the hooks that shut it are in force on every CPU. */
 	poketrace_shut_gates(flight->slot, RING_BUFFER_ALL_CPUS);
 	WRITE_ONCE(poketrace_used_slots, poketrace_used_slots | BIT(flight->slot));
-	/*
-	 * The hooks stay on for good. A task can return through a recorder's frame at any later
-	 * time, and if it were preempted there unseen, it could go on once the next recorder has
-	 * started.
-	 */
+	static_branch_enable_cpuslocked(&poketrace_flight_ran);
 	static_branch_enable_cpuslocked(&poketrace_flight_runs);
 	kick_all_cpus_sync();
 	/* Pairs with the readers that take no lock, which go on to read the recorder's fields. */
@@ -194,6 +191,8 @@ void poketrace_vacate_slot(struct poketrace_flight *flight)
 	poketrace_wait_for_writers(flight->slot);
 	clear_bit(flight->slot, &poketrace_untimed_slots);
 	WRITE_ONCE(poketrace_used_slots, poketrace_used_slots & ~BIT(flight->slot));
-	if (!poketrace_used_slots)
-		pvclock_gtod_unregister_notifier(&clock_watcher);
+	if (poketrace_used_slots)
+		return;
+	pvclock_gtod_unregister_notifier(&clock_watcher);
+	static_branch_disable_cpuslocked(&poketrace_flight_runs);
 }

@@ -15,7 +15,7 @@ struct poketrace_ring *poketrace_ring_alloc(unsigned long nr_blocks, int cpu)
 	static atomic64_t last_id;
 
 	/* Asking for more would make other tasks run out of memory, before it failed. */
-	if (nr_blocks * POKETRACE_BLOCK_BYTES / PAGE_SIZE > si_mem_available() ||
+	if (si_mem_available() < nr_blocks * POKETRACE_BLOCK_BYTES / PAGE_SIZE ||
 	    nr_blocks > UINT_MAX)
 		return NULL;
 	ring = kmalloc_node(sizeof(*ring), flags, cpu_to_node(cpu));

@@ -84,8 +84,8 @@ ROWS = CHARTED + [
            f"<=1.5*trip_{tracer}_added" if has_target else None)
       for tracer, (what, _) in RECORDERS.items()
       for how, where, has_target in (("pid", "under a PID filter", True),
-                                 ("shared", "on shared sites", True),
-                                 ("untimed", "with noflight-clock", False))),
+                                     ("shared", "on shared sites", True),
+                                     ("untimed", "with noflight-clock", False))),
     both("read_million", "Read a million calls as events", "<=200000000"),
     both("copy_million", "Copy a million calls, raw", 1),
     both("bytes_function", "Bytes to record a call", "<=13000", "thousandths"),

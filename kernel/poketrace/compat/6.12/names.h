@@ -39,7 +39,6 @@ extern u64 ftrace_update_time, ftrace_total_mod_time;
 #define snapshot_buffer			max_buffer
 #define TRACE_ITER(flag)		TRACE_ITER_##flag
 #define poketrace_entered		common.calltime
-#define POKETRACE_ENTERED_FIELD
 #define POKETRACE_RET_STACK_BYTES	PAGE_SIZE
 #define POKETRACE_FLAG_UNKNOWN		TRACE_FLAG_IRQS_NOSUPPORT
 

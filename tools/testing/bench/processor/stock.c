@@ -5,12 +5,7 @@
 #include "trace.h"
 
 #include "process.h"
-
-/* The build makes the first two global. */
-void function_trace_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
-			 struct ftrace_regs *fregs);
-extern struct fgraph_ops *fgraph_direct_gops;
-extern char __SCT__fgraph_func[], __SCT__fgraph_retfunc[];
+#include "stock.h"
 
 struct ftrace_ops *function_trace_op;
 static struct trace_array *tr;
