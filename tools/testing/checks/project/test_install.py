@@ -32,7 +32,7 @@ def completions(program: Path, *words: str) -> list[str]:
 
 def check_program(program: Path) -> None:
     page, commands = manual_page(program), completions(program, "")
-    assert len(commands) == 6 and completions(program, "hi") == ["history"]
+    assert len(commands) == 7 and completions(program, "hi") == ["history"]
     assert completions(program, "history", "--kind", "=", "j") == ["jump-label"]
     for command in commands:
         options = completions(program, command, "--")
