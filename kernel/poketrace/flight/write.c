@@ -25,7 +25,7 @@
 			 sizeof(struct poketrace_name_cell) + \
 			 MAX(LONGEST_CALL, sizeof(struct poketrace_return_cell)))
 
-static_assert(PID_MAX_LIMIT <= BIT(POKETRACE_CONTEXT_LEVEL_SHIFT));
+static_assert(!((PID_MAX_LIMIT - 1) >> POKETRACE_CONTEXT_LEVEL_SHIFT));
 static_assert(sizeof_field(struct poketrace_name_cell, name) == TASK_COMM_LEN);
 static_assert(POKETRACE_NR_ARGS <= POKETRACE_MAX_ARGS);
 static_assert(__bf_shf(POKETRACE_MARK_WRITER) == POKETRACE_MARK_WRITER_AT * BITS_PER_BYTE);

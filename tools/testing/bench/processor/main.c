@@ -12,6 +12,7 @@
 #include <time.h>
 #include <x86intrin.h>
 
+#include "linked.h"
 #include "process.h"
 
 #define TRIPS		50
@@ -24,29 +25,13 @@
 #define SHORT_JUMP	0xeb
 #define EVERY_ACCESS	(PROT_READ | PROT_WRITE | PROT_EXEC)
 
-struct jump_entry {
-	int code;
-	int target;
-	long key;
-};
-
-extern struct jump_entry __start___jump_table[], __stop___jump_table[];
-extern unsigned char __executable_start[], etext[], __x86_return_thunk[];
-extern unsigned long page_offset_base, vmemmap_base;
-/* The workload, which processor.py writes. */
-extern unsigned char *sites[];
-extern const unsigned int nr_sites;
-void trip(void);
-void *take_pages(unsigned int order);
-
-static unsigned char heap[64 << 20] __attribute__((aligned(2 << 20)));
-
 void *take_memory(unsigned long bytes)
 {
-	static unsigned char *next = heap;
-	void *start = next;
+	static _Alignas(2 << 20) unsigned char heap[64 << 20];
+	static unsigned long used;
+	void *start = heap + used;
 
-	next += (bytes + 63) & ~63UL;
+	used += (bytes + 63) & ~63UL;
 	return start;
 }
 
@@ -76,7 +61,7 @@ void *alloc_pages_node_noprof(int node, unsigned int flags, unsigned int order)
  */
 unsigned long sched_clock(void)
 {
-	return (unsigned __int128)__rdtsc() * NS_PER_CYCLE >> 32;
+	return (__uint128_t)__rdtsc() * NS_PER_CYCLE >> 32;
 }
 
 void write_branch(void *at, unsigned char opcode, const void *to)
