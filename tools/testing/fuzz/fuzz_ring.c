@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "decode.h"
+#include "ring/decode.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -38,12 +38,14 @@ def fuzz_words(corpus: Path, *limits: str) -> str:
     return run_fuzzer(fuzzer, corpus, "-max_len=2048", "-detect_leaks=0", *limits)
 
 
+def with_program(name: str) -> Path:
+    return program.build("fuzz", f"with-{name}", "CC=clang",
+                         f"CFLAGS=-g -O1 -Werror {' '.join(SANITIZERS)}",
+                         extra=TESTING / f"fuzz/{name}.c")
+
+
 def fuzz_ring(corpus: Path, *limits: str) -> str:
-    fuzzer, ring = scratch("fuzzer") / "fuzz_ring", PROJECT / "tools/poketrace/ring"
-    step("building the fuzzer of rings",
-         ["clang", "-g", "-O1", "-Wall", "-Werror", *SANITIZERS, f"-I{ring}", "-o", fuzzer,
-          TESTING / "fuzz/fuzz_ring.c", ring / "decode.c"])
-    return run_fuzzer(fuzzer, corpus, "-max_len=4096", *limits)
+    return run_fuzzer(with_program("fuzz_ring"), corpus, "-max_len=4096", *limits)
 
 
 def smallest_recording() -> bytes:
@@ -55,9 +57,7 @@ def smallest_recording() -> bytes:
 
 
 def fuzz_recordings(corpus: Path, *limits: str) -> str:
-    fuzzer = program.build("fuzz", "with-fuzz_recording", "CC=clang",
-                           f"CFLAGS=-g -O1 -Werror {' '.join(SANITIZERS)}",
-                           extra=TESTING / "fuzz/fuzz_recording.c")
+    fuzzer = with_program("fuzz_recording")
     corpus.mkdir(parents=True, exist_ok=True)
     (corpus / "smallest").write_bytes(smallest_recording())
     return run_fuzzer(fuzzer, corpus, "-max_len=65536", "-timeout=60", "-close_fd_mask=3",

@@ -44,6 +44,8 @@ is "durations within 20 us of Linux's" "$(cat "$T/trace" "$I/trace" | grep -Eo '
 has "$I/trace" ' 900[0-9]{4} us '
 
 # The clock is stepped after two calls, which then have to stay half a second apart.
+# Linux merges CPUs by time, so after a step back only each CPU's own order holds.
+taskset -p 1 $$ >/dev/null
 echo nop >"$T/current_tracer"
 echo pt_target_a pt_target_b >"$I/set_ftrace_filter"
 echo function_flight >"$I/current_tracer"
