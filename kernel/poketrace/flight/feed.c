@@ -16,35 +16,38 @@
 /* What a CPU's feed grows to for a reader of whole pages, if the instance's buffer is as large. */
 #define PAGES_FEED_BYTES	SZ_256K
 
+/* The caller holds the part's lock. Returns true if there is more to do. */
+static bool step(struct poketrace_part *part, enum poketrace_side side,
+		 struct poketrace_merge *merge)
+{
+	merge->ring = READ_ONCE(part->rings[side]);
+	merge->desk = part->desk;
+	/* After a snapshot, the end that we took is that of another ring. */
+	return merge->ring && merge->ring->id == merge->end.id &&
+	       poketrace_merge_step(merge) == POKETRACE_MERGE_GOES_ON;
+}
+
 /*
  * A dump has interrupts off. After a crash the other CPUs may have stopped anywhere, so it waits
  * for no IPI, and gives up on a lock that stays held.
  */
-static bool lock_part(struct poketrace_part *part, bool is_dump)
+static bool step_for_dump(struct poketrace_part *part, enum poketrace_side side,
+			  struct poketrace_merge *merge)
 {
-	if (!is_dump) {
-		raw_spin_lock_irq(&part->lock);
-		return true;
-	}
-	for (int waited = 0; !raw_spin_trylock(&part->lock); waited++) {
-		if (part->is_stuck || waited == DUMP_PATIENCE_MS) {
-			part->is_stuck = true;
-			pr_emerg_once("poketrace: a reader is stuck, so calls are missing\n");
-			return false;
+	for (int waited = 0; waited < DUMP_PATIENCE_MS; waited++) {
+		if (raw_spin_trylock(&part->lock)) {
+			bool goes_on = step(part, side, merge);
+
+			raw_spin_unlock(&part->lock);
+			return goes_on;
 		}
+		if (part->is_stuck)
+			break;
 		mdelay(1);
 	}
-	return true;
-}
-
-static void unlock_part(struct poketrace_part *part, bool is_dump)
-{
-	if (is_dump) {
-		raw_spin_unlock(&part->lock);
-	} else {
-		raw_spin_unlock_irq(&part->lock);
-		cond_resched();
-	}
+	part->is_stuck = true;
+	pr_emerg_once("poketrace: a reader is stuck, so calls are missing\n");
+	return false;
 }
 
 static bool has_news(struct poketrace_part *part, enum poketrace_side side,
@@ -69,30 +72,27 @@ static void fill(struct poketrace_flight *flight, enum poketrace_side side, int 
 		.cpu = cpu,
 		.events = READ_ONCE(poketrace_events_of(flight->tr, side)->buffer),
 	};
-	const bool is_dump = irqs_disabled();
 	bool goes_on = true;
 
 	merge.nr_events = ring_buffer_entries_cpu(merge.events, cpu);
 	merge.end = poketrace_part_end(part, side);
 	if (!has_news(part, side, &merge))
 		return;
-	if (is_dump) {
+	if (irqs_disabled()) {
 		trace_save_cmdline(current);
-	} else {
-		poketrace_ring_settle(cpu);
-		down_read(&flight->feeding);
+		while (goes_on)
+			goes_on = step_for_dump(part, side, &merge);
+		return;
 	}
-
-	while (goes_on && lock_part(part, is_dump)) {
-		merge.ring = READ_ONCE(part->rings[side]);
-		merge.desk = part->desk;
-		/* After a snapshot, the end that we took is that of another ring. */
-		goes_on = merge.ring && merge.ring->id == merge.end.id &&
-			  poketrace_merge_step(&merge) == POKETRACE_MERGE_GOES_ON;
-		unlock_part(part, is_dump);
+	poketrace_ring_settle(cpu);
+	down_read(&flight->feeding);
+	while (goes_on) {
+		raw_spin_lock_irq(&part->lock);
+		goes_on = step(part, side, &merge);
+		raw_spin_unlock_irq(&part->lock);
+		cond_resched();
 	}
-	if (!is_dump)
-		up_read(&flight->feeding);
+	up_read(&flight->feeding);
 }
 
 static void fill_live_feed(struct poketrace_flight *flight)

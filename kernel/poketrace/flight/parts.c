@@ -58,7 +58,7 @@ static void install(struct trace_array *tr, struct poketrace_part *part, enum po
 		end = poketrace_ring_end(old);
 		poketrace_ring_copy(new, old, &end);
 	}
-	guard(raw_spinlock_irq)(&part->lock);
+	raw_spin_lock_irq(&part->lock);
 	if (old && new) {
 		local_set(&new->dropped, local_read(&old->dropped));
 		new->tail = old->tail;
@@ -71,6 +71,7 @@ static void install(struct trace_array *tr, struct poketrace_part *part, enum po
 	/* Pairs with the slow path, which goes on to read the ring's fields. */
 	smp_store_release(&part->rings[side], new);
 	arch_spin_unlock(&tr->max_lock);
+	raw_spin_unlock_irq(&part->lock);
 }
 
 static int fit(struct poketrace_flight *flight, const struct cpumask *cpus,
@@ -306,9 +307,9 @@ long poketrace_flight_stat(struct trace_array *tr, int cpu, enum poketrace_stat 
 		return 0;
 	part = per_cpu_ptr(flight->parts, cpu);
 	feed = flight->feeds[POKETRACE_LIVE].buffer;
-	guard(raw_spinlock_irq)(&part->lock);
-	if (!part->rings[POKETRACE_LIVE])
+	if (!READ_ONCE(part->rings[POKETRACE_LIVE]))
 		return 0;
+	raw_spin_lock_irq(&part->lock);
 	count = unread_stat(READ_ONCE(part->rings[POKETRACE_LIVE]), stat);
 	if (stat == POKETRACE_STAT_ENTRIES)
 		count += ring_buffer_entries_cpu(feed, cpu);
@@ -316,6 +317,7 @@ long poketrace_flight_stat(struct trace_array *tr, int cpu, enum poketrace_stat 
 	if (stat == POKETRACE_STAT_READ)
 		count += ring_buffer_read_events_cpu(feed, cpu) - part->cleared -
 			 ring_buffer_read_events_cpu(tr->array_buffer.buffer, cpu);
+	raw_spin_unlock_irq(&part->lock);
 	return count;
 }
 

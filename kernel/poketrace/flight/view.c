@@ -51,11 +51,12 @@ static int hold(struct poketrace_flight *flight, enum poketrace_side side, int c
 	smp_call_function_single(cpu, save_name, NULL, true);
 	poketrace_ring_copy(held->ring, ring, &held->end);
 
-	guard(raw_spinlock_irq)(&part->lock);
+	raw_spin_lock_irq(&part->lock);
 	held->ring->tail = ring->tail;
 	held->ring->tail_block = ring->tail_block;
 	held->ring->lost = ring->lost;
 	held->ring->untold = ring->untold;
+	raw_spin_unlock_irq(&part->lock);
 	return 0;
 }
 
