@@ -25,9 +25,10 @@
 #define SHORT_JUMP	0xeb
 #define EVERY_ACCESS	(PROT_READ | PROT_WRITE | PROT_EXEC)
 
+static _Alignas(2 << 20) unsigned char heap[64 << 20];
+
 void *take_memory(unsigned long bytes)
 {
-	static _Alignas(2 << 20) unsigned char heap[64 << 20];
 	static unsigned long used;
 	void *start = heap + used;
 
