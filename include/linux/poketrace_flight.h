@@ -45,6 +45,8 @@ void poketrace_buffer_count_lost(struct trace_buffer *buffer, int cpu, unsigned 
 /* A hook adds this to kernel/trace/trace.c. */
 struct tracer_flags *poketrace_tracer_flags(struct trace_array *tr, const char *tracer);
 
+extern const struct file_operations poketrace_flight_session_fops;
+
 /* The lines of per_cpu/cpuN/stats to which a recorder adds. */
 enum poketrace_stat {
 	POKETRACE_STAT_ENTRIES,
@@ -67,6 +69,7 @@ bool poketrace_flight_refuses_mapping(struct trace_array *tr);
 void poketrace_flight_settings_changed(void);
 void poketrace_flight_switched(struct trace_buffer *buffer, int cpu);
 void poketrace_flight_crash(void);
+void poketrace_flight_warning(void);
 
 /* What is done to the buffers of an instance is done to its rings too. */
 int poketrace_flight_fit(struct trace_array *tr);
@@ -91,6 +94,7 @@ static inline bool poketrace_flight_refuses_mapping(struct trace_array *tr) { re
 static inline void poketrace_flight_settings_changed(void) { }
 static inline void poketrace_flight_switched(struct trace_buffer *buffer, int cpu) { }
 static inline void poketrace_flight_crash(void) { }
+static inline void poketrace_flight_warning(void) { }
 static inline int poketrace_flight_fit(struct trace_array *tr) { return 0; }
 static inline int poketrace_flight_resize(struct trace_array *tr) { return 0; }
 static inline void poketrace_flight_clear(struct array_buffer *buffer, int cpu) { }

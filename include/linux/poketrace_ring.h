@@ -91,6 +91,7 @@ enum poketrace_cell_kind {
 	POKETRACE_CELL_NAME,
 	POKETRACE_CELL_CALL,
 	POKETRACE_CELL_RETURN,
+	POKETRACE_CELL_SWITCH,
 };
 
 #define POKETRACE_TAG(kind, detail)	((__u32)(kind) << 16 | (detail))
@@ -138,6 +139,22 @@ struct poketrace_return_cell {
 	poketrace_u64 value;
 	poketrace_u64 nanoseconds;
 };
+
+/*
+ * The context's task gives the CPU to this one, and may yet make a few calls on its way out. The
+ * low byte of the tag is the letter of its state, as ps shows it, with X for a task that has ended.
+ */
+struct poketrace_switch_cell {
+	__u32 tag;
+	__u32 stamp;
+	__u32 pid;
+	__u32 tgid;
+	char name[16];
+};
+
+/* More bits of that tag: the PID filters leave out the task that goes, or the one that comes. */
+#define POKETRACE_SWITCH_FROM_OTHER	0x100
+#define POKETRACE_SWITCH_TO_OTHER	0x200
 #endif /* __ASSEMBLY__ */
 
 #endif /* _LINUX_POKETRACE_RING_H */

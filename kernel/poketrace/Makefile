@@ -63,5 +63,5 @@ obj-$(CONFIG_PERF_EVENTS) += perf/function_event.o perf/maps.o perf/announce.o
 ifdef CONFIG_POKETRACE_FLIGHT
 obj-y += flight/decode.o flight/ring.o flight/gates.o flight/settings.o flight/write.o
 obj-y += flight/parts.o flight/events.o flight/convert.o flight/feed.o flight/view.o flight/raw.o
-obj-y += flight/tracers.o
+obj-y += flight/trigger.o flight/pace.o flight/tracers.o flight/session.o
 endif

@@ -95,10 +95,10 @@ static struct poketrace_client *create_client(struct ftrace_ops *ops, unsigned i
 			      client->flags & FTRACE_OPS_FL_IPMODIFY;
 	client->gated = how & POKETRACE_ATTACH_GATED;
 	client->parked = how & POKETRACE_ATTACH_PARKED;
-	if (how & POKETRACE_ATTACH_RECORDER) {
+	if (how & POKETRACE_ATTACH_RECORDER)
 		client->callee.own_entry = container_of(ops, struct poketrace_recorder, ops)->entry;
+	if (how & (POKETRACE_ATTACH_RECORDER | POKETRACE_ATTACH_LAST))
 		client->rank.runs_last = true;
-	}
 
 	/* Detach does not wait for a static ops, so that needs no counts. */
 	if (!(client->flags & FTRACE_OPS_FL_DYNAMIC))

@@ -9,6 +9,8 @@
 #define POKETRACE_ATTACH_PARKED	BIT(1)
 /* The ops is embedded in a struct poketrace_recorder. */
 #define POKETRACE_ATTACH_RECORDER	BIT(2)
+/* It is called after the ordinary clients, as a recorder is, and so must never sleep. */
+#define POKETRACE_ATTACH_LAST		BIT(3)
 
 /* These three need ftrace_lock. */
 int poketrace_attach(struct ftrace_ops *ops, unsigned int how);

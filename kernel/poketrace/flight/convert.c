@@ -187,6 +187,7 @@ static bool merge_block(struct poketrace_merge *merge)
 
 	poketrace_decoder_start(record, &merge->desk->block);
 	while ((kind = poketrace_decode(record)) < POKETRACE_DECODED_END) {
+		/* This passes over context switches too, since they leave the number as it is. */
 		if (record->next_number <= ring->tail)
 			continue;
 		while (event_comes_before(merge, record->time)) {

@@ -64,12 +64,16 @@ static inline __u64 widen(const struct poketrace_decoder *decoder, __u32 addr)
 	return addr ? decoder->block->near + addr : 0;
 }
 
-static inline void found(struct poketrace_decoder *decoder, __u32 stamp, __u64 resume)
+static inline __u64 time_of(const struct poketrace_decoder *decoder, __u32 stamp)
 {
 	const struct poketrace_context_cell *context = decoder->context;
 
-	decoder->time = context->time +
-			span(decoder, context->stamp, stamp, decoder->block->clock_rate);
+	return context->time + span(decoder, context->stamp, stamp, decoder->block->clock_rate);
+}
+
+static inline void found(struct poketrace_decoder *decoder, __u32 stamp, __u64 resume)
+{
+	decoder->time = time_of(decoder, stamp);
 	decoder->function = resume - decoder->block->site_bytes;
 	decoder->next_number++;
 }
@@ -167,6 +171,15 @@ static enum poketrace_decoded new_context(struct poketrace_decoder *decoder, uns
 	return GO_ON;
 }
 
+static enum poketrace_decoded context_switch(struct poketrace_decoder *decoder)
+{
+	decoder->next_task = take(decoder, sizeof(*decoder->next_task));
+	if (!decoder->next_task)
+		return POKETRACE_DECODED_DAMAGE;
+	decoder->time = time_of(decoder, decoder->next_task->stamp);
+	return POKETRACE_DECODED_SWITCH;
+}
+
 static enum poketrace_decoded tagged(struct poketrace_decoder *decoder, __u32 tag)
 {
 	const struct poketrace_name_cell *name;
@@ -189,6 +202,8 @@ static enum poketrace_decoded tagged(struct poketrace_decoder *decoder, __u32 ta
 		return long_call(decoder, detail);
 	case POKETRACE_CELL_RETURN:
 		return long_return(decoder, detail);
+	case POKETRACE_CELL_SWITCH:
+		return context_switch(decoder);
 	default:
 		return POKETRACE_DECODED_DAMAGE;
 	}

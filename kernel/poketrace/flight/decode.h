@@ -12,6 +12,8 @@
 enum poketrace_decoded {
 	POKETRACE_DECODED_CALL,
 	POKETRACE_DECODED_RETURN,
+	/* This is no record, and has no number. Only a session's recorder writes it. */
+	POKETRACE_DECODED_SWITCH,
 	/* The block has no more records. */
 	POKETRACE_DECODED_END,
 	/* The rest of the block makes no sense. */
@@ -33,6 +35,7 @@ enum poketrace_block_fault {
  * @value: for a return: the register that holds a result
  * @nanoseconds: for a return: the time since its call
  * @args: for a call: its arguments, if they were recorded
+ * @next_task: for a context switch: its cell
  * @nr_args: how many those are
  * @too_deep: for a return: how many of the task's calls were too deep to record
  * @depth: for a graph: how many calls lie around this one
@@ -60,6 +63,7 @@ struct poketrace_decoder {
 	__u64 value;
 	__u64 nanoseconds;
 	const poketrace_u64 *args;
+	const struct poketrace_switch_cell *next_task;
 	unsigned int nr_args;
 	unsigned int too_deep;
 	unsigned int depth;

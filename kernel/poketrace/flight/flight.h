@@ -35,7 +35,9 @@
 #define POKETRACE_MARK_IN_IRQ	BIT(13)
 /* set_graph_notrace has this function, so neither it nor a call below it is recorded. */
 #define POKETRACE_MARK_HIDDEN	BIT(14)
-#define POKETRACE_MARK_FLAGS	GENMASK(14, 12)
+/* A trigger wants to see this call return. */
+#define POKETRACE_MARK_WATCHED	BIT(15)
+#define POKETRACE_MARK_FLAGS	GENMASK(15, 12)
 
 /* The rates of a recorder have this many bits after the binary point. */
 #define POKETRACE_FINE_SHIFT	32
@@ -50,6 +52,7 @@ enum poketrace_side { POKETRACE_LIVE, POKETRACE_SNAPSHOT, POKETRACE_SIDES };
  * @nr_blocks: at least 3
  * @oldest: blocks before this one were cleared
  * @dropped: calls that were too deep, or that found the ring full under nooverwrite
+ * @copied: a reader of flight_raw has copied the blocks before this one
  * @id: tells a ring from those that have had its place
  * @tail: the number of the first record that has not gone to the feed
  * @tail_block: that record is in this block, or a later one
@@ -64,6 +67,7 @@ struct poketrace_ring {
 	unsigned int nr_blocks;
 	u64 oldest;
 	local_t dropped;
+	u64 copied;
 	u64 id;
 	u64 tail;
 	u64 tail_block;
@@ -108,11 +112,29 @@ struct poketrace_part {
 };
 
 /**
+ * struct poketrace_service - what a recorder does for the program of a session, or all zeros
+ * @is_for_program: it records each context switch, and goes by none of the graph tracer's settings,
+ *	which other users can change
+ * @is_paced: see pace.c
+ * @ring_bytes: the size of each ring, in place of buffer_size_kb
+ * @triggers: NULL once the session has ended. An IPI follows that, so interrupts off keeps it alive.
+ */
+struct poketrace_service {
+	bool is_for_program;
+	bool is_paced;
+	unsigned long ring_bytes;
+	struct poketrace_triggers *triggers;
+};
+
+/**
  * struct poketrace_flight - a recorder, from its start to its stop
  * @tr: its instance
  * @parts: one for each CPU
- * @flags: the options of function or function_graph in @tr
+ * @flags: the options of function or function_graph in @tr, or NULL for a program's recorder
  * @is_graph: it records returns too
+ * @service: see above
+ * @follows_switches: it has a probe on sched_switch
+ * @has_held_back: pacing has made a task wait
  * @slot: its index in poketrace_flights
  * @mark: the top word of its frames
  * @ns_rate: nanoseconds for each cycle, or zero if the rate is not known
@@ -130,6 +152,9 @@ struct poketrace_flight {
 	struct poketrace_part __percpu *parts;
 	struct tracer_flags *flags;
 	bool is_graph;
+	struct poketrace_service service;
+	bool follows_switches;
+	bool has_held_back;
 	unsigned int slot;
 	unsigned long mark;
 	u64 ns_rate;
@@ -164,6 +189,10 @@ static inline struct poketrace_flight *poketrace_flight_from(unsigned int slot)
 #define poketrace_for_each_flight(flight)						\
 	for ((flight) = poketrace_flight_from(0); (flight);				\
 	     (flight) = poketrace_flight_from((flight)->slot + 1))
+
+/* The probe of sched_switch, in write.c. @writer_at is the offset of the slot's writer. */
+void poketrace_flight_switch(void *writer_at, bool preempt, struct task_struct *prev,
+			     struct task_struct *next, unsigned int prev_state);
 
 struct poketrace_flight *poketrace_flight_of(const struct trace_array *tr);
 

@@ -13,12 +13,15 @@
 /* One block is being filled and one is being prepared, so this leaves one that is full. */
 #define FEWEST_BLOCKS	3
 
-static unsigned long wanted_blocks(struct trace_array *tr, int cpu, enum poketrace_side side)
+static unsigned long wanted_blocks(const struct poketrace_flight *flight, int cpu,
+				   enum poketrace_side side)
 {
+	struct trace_array *tr = flight->tr;
 	unsigned long bytes = ring_buffer_size(tr->array_buffer.buffer, cpu);
 
 	if (!bytes || (side == POKETRACE_SNAPSHOT && !tr->allocated_snapshot))
 		return 0;
+	bytes = flight->service.ring_bytes ?: bytes;
 	return max(DIV_ROUND_UP(bytes, POKETRACE_BLOCK_BYTES) + 1, FEWEST_BLOCKS);
 }
 
@@ -33,7 +36,7 @@ static int plan(struct poketrace_flight *flight, int cpu, enum poketrace_side si
 		struct change *change)
 {
 	struct poketrace_part *part = per_cpu_ptr(flight->parts, cpu);
-	unsigned long nr_blocks = wanted_blocks(flight->tr, cpu, side);
+	unsigned long nr_blocks = wanted_blocks(flight, cpu, side);
 	const struct poketrace_ring *old = READ_ONCE(part->rings[side]);
 
 	change->is_due = nr_blocks != (old ? old->nr_blocks : 0);
@@ -47,7 +50,7 @@ static int plan(struct poketrace_flight *flight, int cpu, enum poketrace_side si
 	return change->ring ? 0 : -ENOMEM;
 }
 
-/* A ring that has both an old and a new size is being resized, and the instance is stopped. */
+/* A ring that has both an old and a new size is being resized. What it gets meanwhile is lost. */
 static void install(struct trace_array *tr, struct poketrace_part *part, enum poketrace_side side,
 		    struct change *change)
 {
@@ -61,6 +64,7 @@ static void install(struct trace_array *tr, struct poketrace_part *part, enum po
 	raw_spin_lock_irq(&part->lock);
 	if (old && new) {
 		local_set(&new->dropped, local_read(&old->dropped));
+		new->copied = old->copied;
 		new->tail = old->tail;
 		new->lost = old->lost;
 		new->untold = old->untold;

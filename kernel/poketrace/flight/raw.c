@@ -4,9 +4,11 @@
  * consumes nothing. It starts at the oldest block, and gives end-of-file once after the newest, so
  * that cat ends. A further read goes on with that block, if it has grown, and with the later ones.
  */
+#include <linux/poll.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "pace.h"
 #include "parts.h"
 
 #define BATCH	16
@@ -79,7 +81,7 @@ static void copy_blocks(struct raw_reader *reader, const struct poketrace_ring *
 
 	if (end.id != reader->seen.id)
 		reader->next_block = 0;
-	else if (end.records == reader->seen.records && reader->next_block == end.head)
+	else if (end.fill == reader->seen.fill && reader->next_block == end.head)
 		return;
 	poketrace_ring_settle(cpu);
 	while (reader->size < sizeof(reader->bytes) && !reader->is_at_end) {
@@ -95,13 +97,13 @@ static void copy_blocks(struct raw_reader *reader, const struct poketrace_ring *
 		reader->next_block += !reader->is_at_end;
 	}
 	reader->seen.id = end.id;
-	reader->seen.records = reader->is_at_end ? end.records : 0;
+	reader->seen.fill = reader->is_at_end ? end.fill : 0;
 }
 
 static int refill(struct raw_reader *reader, struct trace_array *tr)
 {
-	const struct poketrace_ring *ring;
 	struct poketrace_flight *flight;
+	struct poketrace_ring *ring;
 
 	reader->taken = 0;
 	reader->size = 0;
@@ -114,9 +116,29 @@ static int refill(struct raw_reader *reader, struct trace_array *tr)
 	if (!flight)
 		return -ENODEV;
 	ring = READ_ONCE(per_cpu_ptr(flight->parts, reader->cpu)->rings[reader->side]);
-	if (ring)
-		copy_blocks(reader, ring, reader->cpu);
+	if (!ring)
+		return 0;
+	copy_blocks(reader, ring, reader->cpu);
+	if (flight->service.is_paced && reader->side == POKETRACE_LIVE)
+		poketrace_pace_reader(flight, ring, reader->cpu, reader->next_block);
 	return 0;
+}
+
+/* Only a paced recorder wakes its readers, so any other's file always counts as readable. */
+static __poll_t poll_raw(struct file *file, poll_table *table)
+{
+	struct raw_reader *reader = file->private_data;
+	const struct poketrace_ring *ring;
+	struct poketrace_flight *flight;
+
+	poll_wait(file, &poketrace_raw_readers, table);
+	guard(mutex)(&reader->lock);
+	guard(mutex)(&poketrace_flight_lock);
+	flight = poketrace_flight_of(file_inode(file)->i_private);
+	if (!flight || !flight->service.is_paced)
+		return EPOLLIN | EPOLLRDNORM;
+	ring = READ_ONCE(per_cpu_ptr(flight->parts, reader->cpu)->rings[POKETRACE_LIVE]);
+	return ring && poketrace_ring_is_filling(ring, reader->next_block) ? EPOLLIN | EPOLLRDNORM : 0;
 }
 
 static ssize_t read_raw(struct file *file, char __user *buf, size_t count, loff_t *pos)
@@ -134,6 +156,7 @@ static ssize_t read_raw(struct file *file, char __user *buf, size_t count, loff_
 const struct file_operations poketrace_flight_raw_fops = {
 	.open = open_live,
 	.read = read_raw,
+	.poll = poll_raw,
 	.release = release,
 };
 

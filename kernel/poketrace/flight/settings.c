@@ -29,11 +29,24 @@ static const struct {
 	{ "sleep-time",		false,	POKETRACE_REFUSE_SLEEP },
 };
 
-static bool leaves_out_current(struct trace_array *tr)
+static bool has_pid_filter(struct trace_array *tr)
+{
+	return rcu_access_pointer(tr->function_pids) || rcu_access_pointer(tr->function_no_pids);
+}
+
+/* These two need interrupts off. */
+bool poketrace_leaves_out(struct trace_array *tr, struct task_struct *task)
+{
+	return has_pid_filter(tr) &&
+	       trace_ignore_this_task(rcu_dereference_raw(tr->function_pids),
+				      rcu_dereference_raw(tr->function_no_pids), task);
+}
+
+bool poketrace_leaves_out_current(struct trace_array *tr)
 {
 	int wanted;
 
-	if (!rcu_access_pointer(tr->function_pids) && !rcu_access_pointer(tr->function_no_pids))
+	if (!has_pid_filter(tr))
 		return false;
 	/*
 	 * Linux looks each task up in the lists as it is switched in, and leaves the result here.
@@ -57,9 +70,8 @@ static unsigned int graph_options(u32 flags)
 		options |= POKETRACE_OPTION_CHOOSES;
 	if (READ_ONCE(tracing_thresh))
 		options |= POKETRACE_OPTION_THRESHOLD;
-	/* Only a long return has the overruns. The fast path tests nothing about the task. */
-	if (flags & TRACE_GRAPH_PRINT_OVERRUN || !current->ret_stack ||
-	    atomic_read(&current->tracing_graph_pause))
+	/* Only a long return has the overruns. */
+	if (flags & TRACE_GRAPH_PRINT_OVERRUN)
 		options |= POKETRACE_OPTION_SLOW;
 	return options;
 }
@@ -69,16 +81,18 @@ unsigned int poketrace_read_options(const struct poketrace_flight *flight)
 {
 	struct trace_array *tr = flight->tr;
 	poketrace_clock_t clock = poketrace_buffer_clock(tr->array_buffer.buffer);
-	u32 flags = READ_ONCE(flight->flags->val);
 	unsigned int options = 0;
 
-	if (flight->is_graph)
-		options = graph_options(flags);
-	else if (flags & POKETRACE_FUNC_ARGS)
+	if (flight->flags && flight->is_graph)
+		options = graph_options(READ_ONCE(flight->flags->val));
+	else if (flight->flags && READ_ONCE(flight->flags->val) & POKETRACE_FUNC_ARGS)
 		options = POKETRACE_OPTION_ARGS;
+	/* The fast path tests nothing about the task. */
+	if (flight->is_graph && (!current->ret_stack || atomic_read(&current->tracing_graph_pause)))
+		options |= POKETRACE_OPTION_SLOW;
 	if (!(tr->trace_flags & TRACE_ITER(POKETRACE_CLOCK)))
 		options |= POKETRACE_OPTION_UNTIMED;
-	if (leaves_out_current(tr))
+	if (poketrace_leaves_out_current(tr))
 		options |= POKETRACE_OPTION_OTHER_TASK;
 	/* These times cannot be worked out from cycles, so each record reads the clock itself. */
 	if (clock == trace_clock_counter || clock == trace_clock_jiffies || !flight->ns_rate)

@@ -3,6 +3,7 @@
 #include <linux/bitfield.h>
 #include <linux/cpu.h>
 #include <linux/seq_file.h>
+#include <trace/events/sched.h>
 
 #include "../api/gone_texts.h"
 #include "../api/ops.h"
@@ -11,15 +12,21 @@
 #include "../sync/lock.h"
 #include "../update/selection.h"
 #include "gates.h"
+#include "pace.h"
 #include "parts.h"
 #include "readers.h"
 #include "settings.h"
+#include "tracers.h"
 
 /* These are static, so that a stop need not wait for calls that are under way. */
 static struct poketrace_recorder recorders[POKETRACE_SLOTS];
 
 /* The recorder that is about to start, under trace_types_lock. */
 static struct poketrace_flight *prepared;
+
+/* The session that is starting a recorder, if any. Both change under trace_types_lock. */
+static struct trace_array *served_instance;
+static const struct poketrace_service *wanted_service;
 
 static int get_ret_stacks(struct poketrace_flight *flight)
 {
@@ -62,7 +69,8 @@ static void describe(struct poketrace_flight *flight)
 	const u64 hz = poketrace_arch_cycles_per_second();
 	static u32 runs;
 
-	flight->flags = poketrace_flight_flags(flight->tr, flight->is_graph);
+	if (!flight->service.is_for_program)
+		flight->flags = poketrace_flight_flags(flight->tr, flight->is_graph);
 	flight->mark = POKETRACE_MARK_OURS | FIELD_PREP(POKETRACE_MARK_RUN, ++runs & INT_MAX) |
 		       FIELD_PREP(POKETRACE_MARK_WRITER, flight->slot * POKETRACE_WRITER_BYTES) |
 		       FIELD_PREP(POKETRACE_MARK_OFFSET, POKETRACE_FRAME_WORDS - 1);
@@ -75,7 +83,9 @@ static void describe(struct poketrace_flight *flight)
 /* Gets all that a recorder needs, so that little can go wrong once the old tracer has stopped. */
 static int prepare(struct trace_array *tr, bool is_graph)
 {
-	int slot = find_slot(tr, is_graph), err = poketrace_flight_check_options(tr, is_graph);
+	const bool is_served = is_graph && tr == served_instance;
+	int err = is_served ? 0 : poketrace_flight_check_options(tr, is_graph);
+	int slot = find_slot(tr, is_graph);
 	struct poketrace_flight *flight;
 
 	if (err)
@@ -90,6 +100,8 @@ static int prepare(struct trace_array *tr, bool is_graph)
 	flight->tr = tr;
 	flight->is_graph = is_graph;
 	flight->slot = slot;
+	if (is_served)
+		flight->service = *wanted_service;
 	init_rwsem(&flight->feeding);
 	describe(flight);
 
@@ -128,12 +140,20 @@ static int attach(struct poketrace_flight *flight)
 	return poketrace_attach(&recorder->ops, POKETRACE_ATTACH_RECORDER);
 }
 
+static void *writer_of(const struct poketrace_flight *flight)
+{
+	return (void *)((unsigned long)flight->slot * POKETRACE_WRITER_BYTES);
+}
+
 static void release(struct poketrace_flight *flight)
 {
+	if (flight->follows_switches)
+		unregister_trace_sched_switch(poketrace_flight_switch, writer_of(flight));
 	scoped_guard(cpus_read_lock) {
 		guard(mutex)(&poketrace_flight_lock);
 		poketrace_vacate_slot(flight);
 	}
+	poketrace_pace_end(flight);
 	tracing_stop_cmdline_record();
 	poketrace_forget_gone_texts();
 	destroy(flight);
@@ -157,6 +177,10 @@ static int start(struct trace_array *tr)
 		err = poketrace_parts_fit(flight, POKETRACE_LIVE);
 		poketrace_occupy_slot(flight);
 	}
+	if (!err && flight->service.is_for_program) {
+		err = register_trace_sched_switch(poketrace_flight_switch, writer_of(flight));
+		flight->follows_switches = !err;
+	}
 	err = err ?: attach(flight);
 	if (err)
 		release(flight);
@@ -168,7 +192,9 @@ static void stop(struct trace_array *tr)
 	struct poketrace_flight *flight = poketrace_flight_of(tr);
 
 	unregister_ftrace_function(&recorders[flight->slot].ops);
-	poketrace_keep_snapshot(flight);
+	/* A session's instance is about to go, and its snapshot with it. */
+	if (!flight->service.is_for_program)
+		poketrace_keep_snapshot(flight);
 	release(flight);
 }
 
@@ -239,6 +265,42 @@ bool poketrace_is_recorder(const struct tracer *tracer)
 int poketrace_flight_prepare(struct trace_array *tr, struct tracer *next)
 {
 	return poketrace_is_recorder(next) ? prepare(tr, next == &function_graph_flight) : 0;
+}
+
+struct poketrace_flight *poketrace_start_service(struct trace_array *tr,
+						 const struct poketrace_service *service)
+{
+	static DEFINE_MUTEX(one_at_a_time);
+	struct poketrace_flight *flight;
+	int err;
+
+	guard(mutex)(&one_at_a_time);
+	scoped_guard(mutex, &trace_types_lock) {
+		served_instance = tr;
+		wanted_service = service;
+	}
+	err = tracing_set_tracer(tr, function_graph_flight.name);
+	guard(mutex)(&trace_types_lock);
+	served_instance = NULL;
+	flight = poketrace_flight_of(tr);
+	/* Someone may have written to the instance's current_tracer, just before or just after. */
+	if (!flight || flight->service.triggers != service->triggers)
+		return ERR_PTR(err ?: -EBUSY);
+	/* Linux refuses to change the tracer while this counts an open pipe. */
+	tr->trace_ref++;
+	return flight;
+}
+
+void poketrace_end_service(struct poketrace_flight *flight)
+{
+	guard(mutex)(&trace_types_lock);
+	guard(cpus_read_lock)();
+	WRITE_ONCE(flight->service.triggers, NULL);
+	WRITE_ONCE(flight->service.is_paced, false);
+	/* The caller frees the triggers next, which the slow path or a WARN may be using. */
+	poketrace_wait_for_writers(flight->slot);
+	poketrace_pace_end(flight);
+	flight->tr->trace_ref--;
 }
 
 /*

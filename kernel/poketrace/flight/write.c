@@ -16,8 +16,10 @@
 
 #include "../api/gone_texts.h"
 #include "gates.h"
+#include "pace.h"
 #include "ring.h"
 #include "settings.h"
+#include "trigger.h"
 
 #define STAMP_MASK	(BIT(POKETRACE_STAMP_BITS) - 1)
 #define LONGEST_CALL	(sizeof(struct poketrace_call_cell) + POKETRACE_NR_ARGS * sizeof(u64))
@@ -27,6 +29,7 @@
 
 static_assert(!((PID_MAX_LIMIT - 1) >> POKETRACE_CONTEXT_LEVEL_SHIFT));
 static_assert(sizeof_field(struct poketrace_name_cell, name) == TASK_COMM_LEN);
+static_assert(sizeof(struct poketrace_switch_cell) <= sizeof(struct poketrace_return_cell));
 static_assert(POKETRACE_NR_ARGS <= POKETRACE_MAX_ARGS);
 static_assert(__bf_shf(POKETRACE_MARK_WRITER) == POKETRACE_MARK_WRITER_AT * BITS_PER_BYTE);
 
@@ -189,7 +192,7 @@ static u32 coarse_rate(u64 rate)
  */
 static noinline bool turn_block(struct draft *draft)
 {
-	const struct poketrace_flight *flight = draft->flight;
+	struct poketrace_flight *flight = draft->flight;
 	struct poketrace_ring *ring = draft->part->ring;
 	const u64 number = ring->head + 1, oldest = poketrace_ring_oldest(ring, number);
 	struct poketrace_block *block = poketrace_ring_block(ring, number);
@@ -223,6 +226,8 @@ static noinline bool turn_block(struct draft *draft)
 		draft->writer->block = block;
 		memset(draft->part->named, -1, sizeof(draft->part->named));
 	}
+	if (READ_ONCE(flight->service.is_paced))
+		poketrace_pace_writer(flight, ring);
 	return true;
 }
 
@@ -307,7 +312,7 @@ static __always_inline bool add_preamble(struct draft *draft, int top)
 }
 
 /* Returns false if the gate has changed, and so the draft has to be made again. */
-static __always_inline bool commit(struct draft *draft)
+static __always_inline bool commit(struct draft *draft, unsigned int nr_records)
 {
 	struct poketrace_block *block = draft->writer->block;
 	const size_t bytes = (void *)draft->next - (void *)draft->cells;
@@ -317,7 +322,7 @@ static __always_inline bool commit(struct draft *draft)
 	if (!poketrace_arch_commit(&draft->writer->gate,
 				   (void *)block + (old & POKETRACE_FILL_BYTES),
 				   draft->cells, bytes, first,
-				   old + bytes + POKETRACE_FILL_ONE_RECORD))
+				   old + bytes + nr_records * POKETRACE_FILL_ONE_RECORD))
 		return false;
 	if (draft->is_named)
 		*named_entry(draft->part) = current->pid;
@@ -385,7 +390,7 @@ static __always_inline void write_function(struct draft *draft, unsigned int wri
 		cell[0] = function;
 		cell[1] = caller;
 		cell[2] = draft->stamp;
-	} while (!commit(draft));
+	} while (!commit(draft, 1));
 }
 
 /*
@@ -489,7 +494,7 @@ static __always_inline bool write_call(struct draft *draft, unsigned int writer_
 		cell = add_cell(draft, POKETRACE_CALL_BYTES);
 		cell[0] = draft->stamp;
 		cell[1] = function;
-	} while (!commit(draft));
+	} while (!commit(draft, 1));
 	return true;
 
 unhooked:
@@ -579,7 +584,10 @@ static __always_inline void write_return(struct draft *draft, unsigned int write
 		cell->value = value;
 		cell->nanoseconds = nanoseconds_in(draft, frame);
 		draft->writer->floor = top - POKETRACE_FRAME_WORDS;
-	} while (!commit(draft));
+	} while (!commit(draft, 1));
+	if (unlikely(frame->mark & POKETRACE_MARK_WATCHED))
+		poketrace_triggers_see_return(draft->flight, frame->common.func - MCOUNT_INSN_SIZE,
+					      value, nanoseconds_in(draft, frame));
 }
 
 void poketrace_flight_return(unsigned long value)
@@ -600,3 +608,44 @@ void poketrace_flight_return(unsigned long value)
 		finish(&draft);
 }
 NOKPROBE_SYMBOL(poketrace_flight_return);
+
+static __always_inline unsigned int describe_switch(struct trace_array *tr, bool preempt,
+						    struct task_struct *next, unsigned int state)
+{
+	char letter = task_index_to_char(__task_state_index(preempt ? TASK_RUNNING : state, 0));
+
+	return (state & TASK_DEAD ? 'X' : letter) |
+	       (poketrace_leaves_out(tr, current) ? POKETRACE_SWITCH_FROM_OTHER : 0) |
+	       (poketrace_leaves_out(tr, next) ? POKETRACE_SWITCH_TO_OTHER : 0);
+}
+
+void poketrace_flight_switch(void *writer_at, bool preempt, struct task_struct *prev,
+			     struct task_struct *next, unsigned int prev_state)
+{
+	const unsigned int both = POKETRACE_SWITCH_FROM_OTHER | POKETRACE_SWITCH_TO_OTHER;
+	struct draft draft __uninitialized;
+	struct poketrace_switch_cell *cell;
+	unsigned int detail;
+
+	if (!begin(&draft, (unsigned long)writer_at))
+		return;
+	/* Nobody waits for this probe, so the slot may have another recorder by now. */
+	while (take_gate(&draft, (unsigned long)writer_at) && draft.flight->follows_switches) {
+		detail = describe_switch(draft.flight->tr, preempt, next, prev_state);
+		if ((detail & both) == both)
+			break;
+		take_time(&draft);
+		if (!add_preamble(&draft, current->curr_ret_stack))
+			break;
+		cell = add_cell(&draft, sizeof(*cell));
+		*cell = (struct poketrace_switch_cell) {
+			POKETRACE_TAG(POKETRACE_CELL_SWITCH, detail), draft.stamp,
+			next->pid, next->tgid
+		};
+		memcpy(cell->name, next->comm, sizeof(cell->name));
+		if (commit(&draft, 0))
+			break;
+	}
+	finish(&draft);
+}
+NOKPROBE_SYMBOL(poketrace_flight_switch);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the tracing core calls as it sets up and tears down a trace array. */
 #include <linux/poketrace.h>
+#include <linux/poketrace_flight.h>
 #include <linux/security.h>
 
 #include "../api/gone_texts.h"
@@ -48,9 +49,12 @@ void __init poketrace_init_tracefs(struct dentry *d_tracer)
 			  &report_fops);
 	trace_create_file("poketrace_ops", TRACE_MODE_READ, d_tracer, poketrace_show_ops,
 			  &report_fops);
-	if (IS_ENABLED(CONFIG_POKETRACE_FLIGHT))
+	if (IS_ENABLED(CONFIG_POKETRACE_FLIGHT)) {
 		trace_create_file("flight_modules", TRACE_MODE_READ, d_tracer,
 				  poketrace_show_gone_texts, &report_fops);
+		trace_create_file("flight_session", 0600, d_tracer, NULL,
+				  &poketrace_flight_session_fops);
+	}
 	if (IS_ENABLED(CONFIG_FUNCTION_GRAPH_TRACER)) {
 		trace_create_file("set_graph_function", TRACE_MODE_WRITE, d_tracer, NULL,
 				  &poketrace_graph_filter_fops);

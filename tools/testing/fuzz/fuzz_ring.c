@@ -33,7 +33,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	end = (void *)block + (block->fill & POKETRACE_FILL_BYTES);
 	poketrace_decoder_start(decoder, block);
 	while ((kind = poketrace_decode(decoder)) < POKETRACE_DECODED_END) {
-		assert(decoder->next_number == block->first + ++nr);
+		nr += kind != POKETRACE_DECODED_SWITCH;
+		assert(decoder->next_number == block->first + nr);
 		assert((void *)decoder->next <= end);
 		assert(!decoder->name || (void *)(decoder->name + 16) <= end);
 		assert(decoder->depth < 0x10000 + POKETRACE_BLOCK_BYTES);
