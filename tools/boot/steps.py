@@ -89,12 +89,12 @@ def step(title: str, command: Command, cwd: Path = PROJECT) -> None:
 
 
 def mirror(source: Path, target: Path, *options: str) -> str:
-    """Copies all but what kbuild makes, and lists what changed.
+    """Copies all but what a build makes, and lists what changed.
 
     It goes by contents, so that a new clone or checkout does not rebuild everything.
     """
     products = (".git", "*.o", "*.ko", "*.a", "*.mod", "*.mod.c", ".*.cmd", "modules.order",
-                "Module.symvers")
+                "Module.symvers", "*.pb-c.[ch]")
     target.mkdir(parents=True, exist_ok=True)
     return output(["rsync", "--recursive", "--copy-links", "--executability", "--chmod=u+w",
                    "--checksum", "--delete", "--out-format=%n",

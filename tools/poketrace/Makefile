@@ -2,9 +2,10 @@
 # Builds the program in place. The top Makefile runs this in a copy of the folder.
 
 PKG_CONFIG ?= pkg-config
+PROTOC_C ?= protoc-c
 CFLAGS ?= -O2 -g
 
-PACKAGES := glib-2.0 capstone jansson libelf libzstd libbpf
+PACKAGES := glib-2.0 capstone jansson libelf libzstd libbpf libtracefs libprotobuf-c libxxhash
 LIBRARY_FLAGS ?= $(shell $(PKG_CONFIG) --cflags $(PACKAGES))
 LIBRARIES ?= $(shell $(PKG_CONFIG) --libs $(PACKAGES))
 OWN_FLAGS := -std=gnu11 -D_GNU_SOURCE -D__SANE_USERSPACE_TYPES__ -Wall -Wextra \
@@ -15,8 +16,10 @@ OWN_FLAGS += -D'__aligned(bytes)=__attribute__((aligned(bytes)))'
 VERSION ?= unknown
 
 # Each folder uses only those before it. The files of ring/ are links to the kernel's own.
-FOLDERS := common ring read text running commands
-OBJECTS := $(patsubst %.c,%.o,$(wildcard $(FOLDERS:=/*.c)))
+FOLDERS := common ring calls read text running commands
+SCHEMAS := $(wildcard */*.proto)
+GENERATED := $(SCHEMAS:.proto=.pb-c.c) $(SCHEMAS:.proto=.pb-c.h)
+OBJECTS := $(sort $(patsubst %.c,%.o,$(wildcard $(FOLDERS:=/*.c)) $(filter %.c,$(GENERATED))))
 # A program with a main() and a malloc() of its own, such as a fuzzer, goes without these.
 OUTERMOST := commands/main.o common/out_of_memory.o
 
@@ -26,7 +29,11 @@ poketrace: $(OBJECTS)
 with-%: $(filter-out $(OUTERMOST),$(OBJECTS)) %.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
-%.o: %.c $(wildcard */*.h */*/*.h) Makefile
+.SECONDARY: $(GENERATED)
+%.pb-c.c %.pb-c.h: %.proto
+	$(PROTOC_C) --c_out=. $<
+
+%.o: %.c $(wildcard */*.h */*/*.h) $(GENERATED) Makefile
 	$(CC) $(OWN_FLAGS) -iquote . -Iring $(LIBRARY_FLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 commands/main.o: version.h

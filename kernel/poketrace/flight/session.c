@@ -50,16 +50,20 @@ static bool has_fired(struct session *session)
 	return atomic_read_acquire(&session->triggers.state) == POKETRACE_TRIGGERS_FIRED;
 }
 
-static unsigned long count_dropped(struct poketrace_flight *flight, enum poketrace_side side)
+static unsigned long count_dropped(struct poketrace_flight *flight, enum poketrace_side side,
+				   bool starts_afresh)
 {
 	unsigned long nr = 0;
 	int cpu;
 
 	guard(mutex)(&poketrace_flight_lock);
 	for_each_possible_cpu(cpu) {
-		struct poketrace_ring *ring = READ_ONCE(per_cpu_ptr(flight->parts, cpu)->rings[side]);
+		struct poketrace_part *part = per_cpu_ptr(flight->parts, cpu);
+		struct poketrace_ring *ring = READ_ONCE(part->rings[side]);
 
 		nr += ring ? local_read(&ring->dropped) : 0;
+		if (ring && starts_afresh)
+			local_set(&ring->dropped, 0);
 	}
 	return nr;
 }
@@ -86,7 +90,7 @@ static int show_state(struct seq_file *m, void *unused)
 	seq_printf(m, "nanoseconds: %llu\n", firing->nanoseconds);
 	seq_printf(m, "was_on: %d\n", firing->was_on);
 	seq_printf(m, "in_snapshot: %d\n", is_in_snapshot);
-	seq_printf(m, "dropped: %lu\n", count_dropped(session->flight, is_in_snapshot));
+	seq_printf(m, "dropped: %lu\n", count_dropped(session->flight, is_in_snapshot, false));
 	seq_printf(m, "held_back: %d\n", READ_ONCE(session->flight->has_held_back));
 	return 0;
 }
@@ -175,6 +179,7 @@ static int obey(struct session *session, char *rest)
 		return session->flight ? -EBUSY : 0;
 	}
 	if (!strcmp(word, "again") && has_fired(session)) {
+		count_dropped(session->flight, POKETRACE_SNAPSHOT, true);
 		atomic_set(&session->triggers.state, POKETRACE_TRIGGERS_ARMED);
 		return 0;
 	}

@@ -2,6 +2,7 @@
 #ifndef _POKETRACE_TOOL_COMMANDS_H
 #define _POKETRACE_TOOL_COMMANDS_H
 
+#include "calls/reader.h"
 #include "common/output.h"
 #include "text/replay.h"
 
@@ -19,6 +20,27 @@ struct options {
 	gboolean json;
 	gboolean full;
 	gboolean raw;
+
+	char **functions;
+	char *task;
+	char *cpu;
+	char *last;
+	char *least_duration;
+	char *snapshot;
+	char *sort;
+	char *error;
+	gboolean folded;
+	gboolean asleep;
+
+	char **filters;
+	char **on_calls;
+	char **on_slow_calls;
+	char **on_errors;
+	char *count;
+	char *history;
+	char *memory;
+	gboolean on_warn;
+	gboolean all;
 };
 
 /* Each prints its result, and returns the exit status. */
@@ -29,6 +51,19 @@ enum status run_check(const struct options *options, struct replay *replay);
 enum status run_timeline(const struct options *options, struct replay *replay);
 enum status run_ring(const struct options *options, struct replay *unused);
 enum status run_status(const struct options *options, struct replay *unused);
+enum status run_record(const struct options *options, struct replay *unused);
+enum status run_calls(const struct options *options, const struct call_file *file);
+enum status run_report(const struct options *options, const struct call_file *file);
+enum status run_errors(const struct options *options, const struct call_file *file);
+enum status run_flame(const struct options *options, const struct call_file *file);
+enum status run_pftrace(const struct options *options, const struct call_file *file);
+
+/* Where record writes, and the others read, if no file is named. */
+#define DEFAULT_FILE	"poketrace.data"
+
+/* Begins the output of either kind of timeline. */
+void print_timeline_summary(const struct options *options, unsigned int nr_tracks,
+			    uint64_t nr_slices);
 
 /* Exits unless there is something to replay. */
 struct replay *open_replay(const char *path, const char *base);
@@ -39,9 +74,5 @@ enum status end_replay(const struct replay *replay, enum status status);
 uint64_t parse_time(const struct replay *replay, const char *text, uint64_t otherwise);
 /* Replays up to that time, with a note if the result cannot be trusted. */
 void advance_to(struct replay *replay, uint64_t time);
-
-/* A file that takes the place of @path only once it is whole. Both exit on an error. */
-FILE *begin_file(const char *path);
-void end_file(FILE *file, const char *path);
 
 #endif /* _POKETRACE_TOOL_COMMANDS_H */

@@ -1,17 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* poketrace history: every change, in order. */
-#include <fnmatch.h>
-
 #include "text/describe.h"
 #include "text/disassemble.h"
-#include "commands.h"
-
-struct filter {
-	char **symbols;
-	unsigned int kinds;
-	uint64_t since;
-	uint64_t until;
-};
+#include "choice.h"
 
 static const enum colour colours[NR_KINDS] = {
 	[KIND_SITE] = GREEN,
@@ -20,49 +11,6 @@ static const enum colour colours[NR_KINDS] = {
 	[KIND_KPROBE] = CYAN,
 	[KIND_MODULE] = BLUE,
 };
-
-static unsigned int parse_kind(const char *word)
-{
-	g_autoptr(GString) all = g_string_new(NULL);
-
-	for (int kind = 0; kind < NR_KINDS; kind++) {
-		if (!g_ascii_strcasecmp(word, kind_names[kind]))
-			return 1 << kind;
-		g_string_append_printf(all, "%s%s", kind ? ", " : "", kind_names[kind]);
-	}
-	fail("'%s' is no kind; choose from %s", word, all->str);
-}
-
-static unsigned int parse_kinds(const char *list)
-{
-	g_auto(GStrv) words = g_strsplit(list, ",", 0);
-	unsigned int kinds = 0;
-
-	for (char **word = words; *word; word++)
-		kinds |= parse_kind(g_strdelimit(g_strstrip(*word), " _", '-'));
-	return kinds ?: parse_kind("");
-}
-
-static bool has_name(const struct place *place, const char *pattern)
-{
-	const char *module = place->region ? place->region->module : NULL;
-
-	return (place->symbol &&
-		(is_called(place->symbol, pattern) || !fnmatch(pattern, place->symbol, 0))) ||
-	       (module && !fnmatch(pattern, module, 0));
-}
-
-static bool passes(const struct filter *filter, const struct change *change)
-{
-	if (change->time < filter->since || change->time > filter->until ||
-	    !(filter->kinds & 1 << change->kind))
-		return false;
-	for (char **pattern = filter->symbols; pattern && *pattern; pattern++) {
-		if (has_name(&change->subject, *pattern))
-			return true;
-	}
-	return !filter->symbols;
-}
 
 static void print_code(const struct kernel *kernel, char sign, struct code code, GString *text)
 {
@@ -108,24 +56,18 @@ static void print_change(const struct kernel *kernel, const struct change *chang
 
 enum status run_history(const struct options *options, struct replay *replay)
 {
-	const struct filter filter = {
-		.symbols = options->symbols,
-		.kinds = options->kinds ? parse_kinds(options->kinds) : ~0U,
-		.since = parse_time(replay, options->since, 0),
-		.until = parse_time(replay, options->until, UINT64_MAX),
-	};
+	const struct choice choice = parse_choice(options, replay);
 	g_autoptr(GString) text = g_string_new(NULL);
 	unsigned long nr_shown = 0, nr_hidden = 0;
 	struct change change;
 
-	if (filter.since > filter.until)
-		fail("--since is after --until");
 	begin_output(options->json);
 	if (options->json)
 		begin_list("changes");
 	while (!ferror_unlocked(out) && replay_next(replay, UINT64_MAX, &change)) {
 		/* What was lost could have passed any filter. */
-		if (change.action != ACTION_LOST && !passes(&filter, &change)) {
+		if (change.action != ACTION_LOST &&
+		    !(is_chosen_time(&choice, change.time) && is_chosen_place(&choice, &change))) {
 			nr_hidden++;
 			continue;
 		}

@@ -2,6 +2,7 @@
 /* poketrace image: an ELF file with a section and a segment for each stretch of known code. */
 #include <libelf.h>
 
+#include "common/whole_file.h"
 #include "commands.h"
 
 /* Past this, ELF counts sections in ways that not every reader follows. */
@@ -215,7 +216,7 @@ enum status run_image(const struct options *options, struct replay *replay)
 		note("no code is known at that time, so no file was written");
 		return end_replay(replay, STATUS_NO);
 	}
-	file = begin_file(options->output);
+	file = begin_file(options->output, 0666);
 	write_elf(&image, fileno(file), options->output);
 	end_file(file, options->output);
 

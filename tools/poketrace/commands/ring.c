@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "ring/decode.h"
-#include "commands.h"
+#include "reading.h"
 
 #define NAME_BYTES	sizeof(((struct poketrace_name_cell *)0)->name)
 
@@ -15,15 +15,6 @@ struct reading {
 	GHashTable *next_numbers;
 	unsigned long nr_damaged;
 };
-
-static const char *level_name(unsigned int level)
-{
-	if (level & POKETRACE_LEVEL_NMI)
-		return "nmi";
-	if (level & POKETRACE_LEVEL_HARDIRQ)
-		return "hardirq";
-	return level & POKETRACE_LEVEL_SOFTIRQ ? "softirq" : "task";
-}
 
 static json_t *json_record(const struct poketrace_decoder *record, bool is_return, const char *name)
 {
@@ -88,7 +79,7 @@ static void print_block(struct reading *reading, struct poketrace_decoder *recor
 	while ((kind = poketrace_decode(record)) < POKETRACE_DECODED_END) {
 		g_autofree char *name = g_strndup(record->name, NAME_BYTES);
 
-		if (record->next_number <= next)
+		if (record->next_number <= next || kind == POKETRACE_DECODED_SWITCH)
 			continue;
 		if (reading->json)
 			print_item(json_record(record, kind == POKETRACE_DECODED_RETURN, name));

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the commands on a recording have in common. */
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "commands.h"
@@ -38,6 +35,8 @@ struct replay *open_replay(const char *path, const char *base)
 		fail("%s is not a folder; --base takes the kcore_dir of a recording", base);
 	if (!strcmp(path, "-") && isatty(STDIN_FILENO))
 		fail("standard input is a terminal, not a recording");
+	if (is_call_file(path))
+		fail("%s is a file of calls, for calls, report, errors, flame and timeline", path);
 	recording = recording_open(path);
 	/* This comes first, since no way of recording would help on another architecture. */
 	arch = arch_of(recording);
@@ -107,38 +106,4 @@ void advance_to(struct replay *replay, uint64_t time)
 		nr_faults += event_at(replay->recording, i)->type == EVENT_LOST;
 	if (nr_faults)
 		note("the stream is not whole, so this may be wrong; see poketrace check");
-}
-
-static char *draft;
-
-static void remove_draft(void)
-{
-	if (draft)
-		unlink(draft);
-}
-
-FILE *begin_file(const char *path)
-{
-	struct stat there;
-	FILE *file;
-	int fd;
-
-	if (!stat(path, &there) && !S_ISREG(there.st_mode))
-		fail("%s is not a regular file", path);
-	draft = g_strconcat(path, ".XXXXXX", NULL);
-	fd = g_mkstemp_full(draft, O_RDWR, 0666);
-	if (fd < 0)
-		fail("%s: %s", path, g_strerror(errno));
-	atexit(remove_draft);
-	file = fdopen(fd, "w");
-	if (!file)
-		fail("%s: %s", path, g_strerror(errno));
-	return file;
-}
-
-void end_file(FILE *file, const char *path)
-{
-	if (ferror(file) || fclose(file) || rename(draft, path))
-		fail("%s: %s", path, g_strerror(errno));
-	g_clear_pointer(&draft, g_free);
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* poketrace status: who is attached where, from poketrace_ops and poketrace_sites. */
 #include <fnmatch.h>
-#include <sys/stat.h>
 
+#include "running/tracefs.h"
 #include "running/users.h"
 #include "commands.h"
 
@@ -23,24 +23,6 @@ struct ops {
 static const char *field(const struct ops *ops, const char *key)
 {
 	return g_hash_table_lookup(ops->fields, key);
-}
-
-static const char *find_tracefs(void)
-{
-	static const char * const folders[] = {
-		"/sys/kernel/tracing", "/sys/kernel/debug/tracing",
-	};
-
-	for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
-		g_autofree char *readme = g_build_filename(folders[i], "README", NULL);
-		struct stat there;
-
-		if (!stat(readme, &there))
-			return folders[i];
-		if (errno == EACCES)
-			fail("%s: %s; run this as root", folders[i], g_strerror(errno));
-	}
-	fail("tracefs is not mounted on %s", folders[0]);
 }
 
 static char **read_list(const char *tracefs, const char *name)

@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * poketrace timeline: a trace in the JSON format of Chrome's tracer, which Perfetto opens.
+ * poketrace timeline, for a perf recording: a trace in Chrome's JSON format, which Perfetto opens.
  * Each kind of change is a "process" there, and each region or patched place a "thread".
  */
+#include "common/whole_file.h"
 #include "text/describe.h"
 #include "text/disassemble.h"
-#include "commands.h"
+#include "choice.h"
 
 /* @slice is the name of what has been there since @since, or NULL. */
 struct track {
 	enum kind kind;
 	unsigned int id;
+	char *name;
+	bool is_named;
 	char *slice;
 	uint64_t since;
 	json_t *details;
@@ -18,19 +21,28 @@ struct track {
 
 struct timeline {
 	const struct replay *replay;
+	struct choice choice;
 	FILE *file;
 	GHashTable *tracks;
 	GPtrArray *in_order;
 	unsigned int kinds_named;
 	unsigned long nr_events;
 	unsigned long nr_slices;
+	unsigned int nr_tracks;
 };
 
-static void write_event(struct timeline *timeline, json_t *event)
+/* The caller can add times to the event, and then closes it. */
+static void open_event(struct timeline *timeline, json_t *event)
 {
-	fputs(timeline->nr_events++ ? ",\n" : "\n", timeline->file);
-	json_dumpf(event, timeline->file, JSON_COMPACT | JSON_REAL_PRECISION(16));
+	fputs(timeline->nr_events++ ? ",\n{" : "\n{", timeline->file);
+	json_dumpf(event, timeline->file, JSON_COMPACT | JSON_EMBED);
 	json_decref(event);
+}
+
+/* In microseconds. Jansson would go through a double, which drops nanoseconds after some weeks. */
+static void add_time(struct timeline *timeline, const char *key, uint64_t time)
+{
+	fprintf(timeline->file, ",\"%s\":%lu.%03lu", key, time / 1000, time % 1000);
 }
 
 static json_t *new_event(const struct track *track, const char *phase, const char *name)
@@ -45,12 +57,24 @@ static void write_name(struct timeline *timeline, const struct track *track, con
 	json_t *event = new_event(track, "M", what);
 
 	json_object_set_new(event, "args", json_pack("{s:o}", "name", json_text(name)));
-	write_event(timeline, event);
+	open_event(timeline, event);
+	putc('}', timeline->file);
 }
 
-static json_t *microseconds(uint64_t time)
+/* A track is named when it gets its first event, so that the filters leave no empty ones. */
+static void open_timed_event(struct timeline *timeline, struct track *track, json_t *event,
+			     uint64_t time)
 {
-	return json_real(time / 1e3);
+	if (track->name && !track->is_named) {
+		if (!(timeline->kinds_named & 1 << track->kind))
+			write_name(timeline, track, "process_name", kind_names[track->kind]);
+		timeline->kinds_named |= 1 << track->kind;
+		write_name(timeline, track, "thread_name", track->name);
+		track->is_named = true;
+		timeline->nr_tracks++;
+	}
+	open_event(timeline, event);
+	add_time(timeline, "ts", time);
 }
 
 static struct track *track_of(struct timeline *timeline, enum kind kind, const char *name,
@@ -70,25 +94,28 @@ static struct track *track_of(struct timeline *timeline, enum kind kind, const c
 	track->id = NR_KINDS + 1 + timeline->in_order->len;
 	g_hash_table_insert(timeline->tracks, key, track);
 	g_ptr_array_add(timeline->in_order, track);
-	if (!(timeline->kinds_named & 1 << kind))
-		write_name(timeline, track, "process_name", kind_names[kind]);
-	timeline->kinds_named |= 1 << kind;
-	write_name(timeline, track, "thread_name", name);
+	track->name = strchr(key, ' ') + 1;
 	return track;
 }
 
 static void end_slice(struct timeline *timeline, struct track *track, uint64_t time)
 {
+	const uint64_t since = MAX(track->since, timeline->choice.since);
+	const uint64_t until = MIN(time, timeline->choice.until);
 	json_t *event;
 
 	if (!track->slice)
 		return;
 	event = new_event(track, "X", track->slice);
-	json_object_set_new(event, "ts", microseconds(track->since));
-	json_object_set_new(event, "dur", microseconds(time - track->since));
 	json_object_set_new(event, "args", track->details);
-	write_event(timeline, event);
 	g_clear_pointer(&track->slice, g_free);
+	if (since > until) {
+		json_decref(event);
+		return;
+	}
+	open_timed_event(timeline, track, event, since);
+	add_time(timeline, "dur", until - since);
+	putc('}', timeline->file);
 	timeline->nr_slices++;
 }
 
@@ -112,17 +139,20 @@ static void begin_slice(struct timeline *timeline, struct track *track, const ch
 	track->details = change ? details_of(timeline, change) : json_pack("{s:b}", "older", true);
 }
 
-static void write_instant(struct timeline *timeline, const struct track *track,
+static void write_instant(struct timeline *timeline, struct track *track,
 			  const struct change *change)
 {
-	json_t *details = details_of(timeline, change);
-	json_t *event =
-		new_event(track, "i", json_string_value(json_object_get(details, "change")));
+	json_t *details, *event;
 
-	json_object_set_new(event, "ts", microseconds(change->time));
+	/* What was lost could have passed any filter. */
+	if (change->action != ACTION_LOST && !is_chosen_time(&timeline->choice, change->time))
+		return;
+	details = details_of(timeline, change);
+	event = new_event(track, "i", json_string_value(json_object_get(details, "change")));
 	json_object_set_new(event, "s", json_string(change->action == ACTION_LOST ? "g" : "t"));
 	json_object_set_new(event, "args", details);
-	write_event(timeline, event);
+	open_timed_event(timeline, track, event, change->time);
+	putc('}', timeline->file);
 }
 
 /* A region's life is one slice, on which its other changes are marks. */
@@ -195,17 +225,36 @@ static void add_change(struct timeline *timeline, const struct change *change)
 
 	if (change->action == ACTION_LOST)
 		write_instant(timeline, &(struct track) { .kind = KIND_OTHER }, change);
+	else if (!is_chosen_place(&timeline->choice, change))
+		return;
 	else if (region && region->name && region->kind == change->kind)
 		add_to_life(timeline, change);
 	else
 		add_to_place(timeline, change);
 }
 
+void print_timeline_summary(const struct options *options, unsigned int nr_tracks,
+			    uint64_t nr_slices)
+{
+	begin_output(options->json);
+	if (options->json) {
+		print_member("file", json_text(options->output));
+		print_member("tracks", json_integer(nr_tracks));
+		print_member("slices", json_integer(nr_slices));
+	} else {
+		print_text(options->output, PLAIN, 0);
+		fprintf(out, ": %lu slices on %u tracks, for Perfetto\n", nr_slices, nr_tracks);
+	}
+}
+
 enum status run_timeline(const struct options *options, struct replay *replay)
 {
 	g_autoptr(GHashTable) tracks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GPtrArray) in_order = g_ptr_array_new_with_free_func(g_free);
-	struct timeline timeline = { replay, begin_file(options->output), tracks, in_order };
+	const struct choice choice = parse_choice(options, replay);
+	struct timeline timeline = {
+		replay, choice, begin_file(options->output, 0666), tracks, in_order
+	};
 	struct change change;
 
 	fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", timeline.file);
@@ -216,15 +265,9 @@ enum status run_timeline(const struct options *options, struct replay *replay)
 	fputs("\n]}\n", timeline.file);
 	end_file(timeline.file, options->output);
 
-	begin_output(options->json);
-	if (options->json) {
-		print_member("file", json_text(options->output));
-		print_member("tracks", json_integer(in_order->len));
-		print_member("slices", json_integer(timeline.nr_slices));
-	} else {
-		print_text(options->output, PLAIN, 0);
-		fprintf(out, ": %lu slices on %u tracks, for Perfetto\n", timeline.nr_slices,
-			in_order->len);
-	}
-	return end_replay(replay, STATUS_OK);
+	print_timeline_summary(options, timeline.nr_tracks, timeline.nr_slices);
+	if (timeline.nr_events || !(choice.symbols || options->kinds || in_order->len))
+		return end_replay(replay, STATUS_OK);
+	note("nothing passes the filters");
+	return end_replay(replay, STATUS_NO);
 }

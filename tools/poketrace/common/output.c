@@ -24,21 +24,34 @@ static void clear_progress(void)
 	shows_progress = false;
 }
 
+void show_status(const char *format, ...)
+{
+	g_autofree char *text = NULL;
+	va_list args;
+
+	/* A pager has the terminal to itself, and so have results that go straight to it. */
+	if (is_paged || (out && isatty(STDOUT_FILENO)) || !isatty(STDERR_FILENO))
+		return;
+	va_start(args, format);
+	text = g_strdup_vprintf(format, args);
+	va_end(args);
+	shows_progress = true;
+	fprintf(stderr, "\r%s\033[K", text);
+}
+
 void show_progress(const char *doing, uint64_t done, uint64_t total)
 {
 	static int64_t next;
 	int64_t now = g_get_monotonic_time();
 
 	next = next ?: now + PROGRESS_DELAY_US;
-	/* A pager has the terminal to itself. */
-	if (now < next || is_paged || !isatty(STDERR_FILENO))
+	if (now < next)
 		return;
 	next = now + PROGRESS_PERIOD_US;
-	shows_progress = true;
 	if (total)
-		fprintf(stderr, "\r%s: %.0f%%\033[K", doing, 100.0 * done / total);
+		show_status("%s: %.0f%%", doing, 100.0 * done / total);
 	else
-		fprintf(stderr, "\r%s: %.0f MB\033[K", doing, done / 1e6);
+		show_status("%s: %.0f MB", doing, done / 1e6);
 }
 
 static void start_pager(void)
@@ -118,6 +131,22 @@ enum status end_output(enum status status, const char *error)
 	if (trouble)
 		complain("cannot write the result: ", trouble);
 	return error || trouble ? STATUS_ERROR : status;
+}
+
+bool is_printing_json(void)
+{
+	return is_json;
+}
+
+void say(const char *format, ...)
+{
+	g_autofree char *text = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = g_strdup_vprintf(format, args);
+	va_end(args);
+	complain("", text);
 }
 
 void note(const char *format, ...)

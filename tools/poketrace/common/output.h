@@ -24,6 +24,10 @@ void begin_output(bool json);
 /* Prints the notes, and then @error unless it is NULL. Returns the exit status. */
 enum status end_output(enum status status, const char *error);
 
+bool is_printing_json(void);
+
+/* Unlike a note, this goes to standard error at once, also beside JSON. */
+void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void note(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void fail(const char *format, ...) G_GNUC_PRINTF(1, 2) G_GNUC_NORETURN;
 /* Unlike fail(), this needs no memory. */
@@ -51,5 +55,7 @@ char *format_time(char buffer[TIME_SIZE], uint64_t time);
 
 /* @total is zero if it is not known. */
 void show_progress(const char *doing, uint64_t done, uint64_t total);
+/* Puts a line of the program's own text in the place of the last one, on a terminal. */
+void show_status(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 #endif /* _POKETRACE_TOOL_OUTPUT_H */

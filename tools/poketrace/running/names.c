@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+
+#include "common/output.h"
+#include "names.h"
+#include "users.h"
+
+#define BTF_FOLDER	"/sys/kernel/btf"
+
+static Returns classify(const struct btf *btf, uint32_t id)
+{
+	const int resolved = btf__resolve_type(btf, id);
+	const struct btf_type *type = resolved > 0 ? btf__type_by_id(btf, resolved) : NULL;
+
+	if (type && btf_is_ptr(type))
+		return RETURNS__POINTER;
+	if (!type || !(btf_is_int(type) || btf_is_any_enum(type)))
+		return RETURNS__NOTHING;
+	if (type->size == sizeof(int))
+		return btf_is_int(type) && !(btf_int_encoding(type) & BTF_INT_SIGNED) ?
+		       RETURNS__UNSIGNED : RETURNS__INT;
+	return type->size == 1 ? RETURNS__BYTE : type->size == 2 ? RETURNS__SHORT : RETURNS__LONG;
+}
+
+/* The names stay in @btf, which is never freed. */
+static void add_results(GHashTable *results, const struct btf *btf)
+{
+	const struct btf *base = btf__base_btf(btf);
+
+	for (uint32_t id = base ? btf__type_cnt(base) : 1; id < btf__type_cnt(btf); id++) {
+		const struct btf_type *type = btf__type_by_id(btf, id);
+		void *result, *earlier;
+		char *name;
+
+		if (!btf_is_func(type))
+			continue;
+		name = (char *)btf__name_by_offset(btf, type->name_off);
+		result = GINT_TO_POINTER(classify(btf, btf__type_by_id(btf, type->type)->type));
+		/* Static functions can share a name, and BTF does not say which is where. */
+		if (g_hash_table_lookup_extended(results, name, NULL, &earlier) && earlier != result)
+			result = GINT_TO_POINTER(RETURNS__UNKNOWN);
+		g_hash_table_insert(results, name, result);
+	}
+}
+
+GHashTable *read_results(void)
+{
+	GHashTable *results = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GDir) folder = g_dir_open(BTF_FOLDER, 0, NULL);
+	struct btf *vmlinux, *module;
+	const char *name;
+
+	libbpf_set_print(NULL);
+	vmlinux = folder ? btf__parse_raw(BTF_FOLDER "/vmlinux") : NULL;
+	if (!vmlinux)
+		return results;
+	add_results(results, vmlinux);
+	while ((name = g_dir_read_name(folder))) {
+		module = strcmp(name, "vmlinux") ? btf__load_module_btf(name, vmlinux) : NULL;
+		if (module)
+			add_results(results, module);
+	}
+	return results;
+}
+
+Returns result_of(GHashTable *results, const char *name)
+{
+	g_autofree char *bare = strchr(name, '.') ? g_strndup(name, strcspn(name, ".")) : NULL;
+
+	return GPOINTER_TO_INT(g_hash_table_lookup(results, bare ?: name));
+}
+
+static FILE *open_kallsyms(void)
+{
+	FILE *file = fopen("/proc/kallsyms", "re");
+
+	if (!file)
+		fail("/proc/kallsyms: %s; names need it, and CONFIG_KALLSYMS", g_strerror(errno));
+	return file;
+}
+
+void check_addresses_are_shown(void)
+{
+	FILE *file = open_kallsyms();
+	uint64_t address = 0;
+	char type = 'A';
+
+	/* Some per-CPU symbols come first, and one of them is at zero. */
+	while (!strchr("tT", type) && fscanf(file, "%lx %c %*[^\n]", &address, &type) == 2)
+		continue;
+	fclose(file);
+	if (!address)
+		fail("/proc/kallsyms hides its addresses, so no call would have a name; run: sysctl kernel.kptr_restrict=1");
+}
+
+static int by_address(const void *a, const void *b, void *unused)
+{
+	const StoredSymbol *left = *(StoredSymbol **)a, *right = *(StoredSymbol **)b;
+
+	return (left->address > right->address) - (left->address < right->address);
+}
+
+/* "ffffffffc0000010 t name\t[module]" */
+static void add_symbol(StoredSummary *summary, char *line, GStringChunk *names, GHashTable *results)
+{
+	const uint64_t address = strtoull(line, &line, 16);
+	StoredSymbol *symbol;
+	char *name, *module;
+
+	if (*line != ' ' || !line[1] || !strchr("tTwW", line[1]))
+		return;
+	name = strtok(line + 2, " \t\n");
+	/* These name the padding before a function. */
+	if (!name || g_str_has_prefix(name, "__pfx_") || g_str_has_prefix(name, "__cfi_"))
+		return;
+	module = strtok(NULL, "[]\n");
+	symbol = summary->n_symbols ? summary->symbols[summary->n_symbols - 1] : NULL;
+	/* Of the names of one address, the kernel lists the best first. BTF may know another. */
+	if (!symbol || symbol->address != address) {
+		symbol = add_message(summary, symbols, stored_symbol__init);
+		symbol->address = address;
+		symbol->name = g_string_chunk_insert(names, name);
+		symbol->module = g_string_chunk_insert_const(names, module ?: "");
+	}
+	symbol->returns = symbol->returns ?: result_of(results, name);
+	/* The compiler may have dropped the result of such a copy, or given it another. */
+	if (symbol->returns != RETURNS__NOTHING && (strstr(name, ".isra") || strstr(name, ".part")))
+		symbol->returns = RETURNS__UNKNOWN;
+}
+
+static void add_gone_texts(StoredSummary *summary, char **lines)
+{
+	for (char **line = lines; line && *line; line++) {
+		StoredGoneText text = STORED_GONE_TEXT__INIT;
+
+		if (sscanf(*line, "first_known_epoch %u", &summary->first_known_epoch) != 1 &&
+		    sscanf(*line, "%u %lx %x %lx", &text.last_epoch, &text.start, &text.size,
+			   &text.alias) == 4)
+			*add_message(summary, gone_texts, stored_gone_text__init) = text;
+	}
+}
+
+static char *read_gone_texts(const char *tracefs)
+{
+	g_auto(GStrv) lines = read_lines(tracefs, "flight_modules", NULL);
+
+	return lines ? g_strjoinv("\n", lines) : g_strdup("");
+}
+
+static void add_symbols(StoredSummary *summary, GHashTable *results)
+{
+	GStringChunk *names = g_string_chunk_new(1 << 20);
+	g_autofree char *line = NULL;
+	FILE *file = open_kallsyms();
+	size_t room = 0;
+
+	summary->n_symbols = 0;
+	while (getline(&line, &room, file) > 0)
+		add_symbol(summary, line, names, results);
+	fclose(file);
+	g_qsort_with_data(summary->symbols, summary->n_symbols, sizeof(void *), by_address, NULL);
+}
+
+void add_names(StoredSummary *summary, const char *tracefs)
+{
+	g_autofree char *before = NULL, *after = read_gone_texts(tracefs);
+	g_autoptr(GHashTable) results = read_results();
+	g_auto(GStrv) lines = NULL;
+	int tries = 4;
+
+	summary->has_types = g_hash_table_size(results);
+	/* If a module goes meanwhile, kallsyms may have had neither its names nor their aliases. */
+	do {
+		g_free(before);
+		before = g_steal_pointer(&after);
+		add_symbols(summary, results);
+		after = read_gone_texts(tracefs);
+	} while (strcmp(before, after) && --tries);
+	/* With the later list, such a module's calls have no names, and never another's. */
+	lines = g_strsplit(after, "\n", 0);
+	add_gone_texts(summary, lines);
+}
