@@ -275,3 +275,26 @@ reset_tracing() {
 cpu_stat() {
 	cat "$1"/per_cpu/*/stats | awk -F ': ' -v field="$2" '$1 == field { n += $2 } END { print n }'
 }
+
+# reported FILE FUNCTION: its calls, by poketrace report.
+reported() {
+	poketrace report "$1" --function "$2" --json |
+		sed -n 's/^    {"function".*, "calls": \([0-9]*\), "total": [0-9]*, "own".*/\1/p'
+}
+
+# exits STATUS COMMAND...: what it prints is left in ./said.
+exits() {
+	expected=$1
+	shift
+	status=0
+	"$@" >said 2>&1 || status=$?
+	[ "$status" = "$expected" ] || fail "$*: status $status, expected $expected: $(cat said)"
+}
+
+# Starts poketrace record, and waits until it records. Its PID is left in $recorder.
+record_in_background() {
+	: >said
+	poketrace record "$@" 2>said &
+	recorder=$!
+	await grep -q Ctrl-C said
+}

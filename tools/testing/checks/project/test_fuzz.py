@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""libFuzzer on the filter parser, the reader of recordings, and the decoder of rings."""
+"""libFuzzer on the filter parser, the readers of recordings and of calls, and the ring decoder."""
 
 import os
 import shutil
@@ -16,6 +16,7 @@ from release.project import PROJECT
 from ...harness.run import TESTING
 from ...harness.selection import RUN, named, only_if
 from . import program
+from .call_file import BLOCK, HEADER, Calls
 
 SANITIZERS = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
 RECORDINGS = CACHE / "fuzz/recordings"
@@ -41,6 +42,7 @@ def fuzz_words(corpus: Path, *limits: str) -> str:
 def with_program(name: str) -> Path:
     return program.build("fuzz", f"with-{name}", "CC=clang",
                          f"CFLAGS=-g -O1 -Werror {' '.join(SANITIZERS)}",
+                         "CPPFLAGS=-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION",
                          extra=TESTING / f"fuzz/{name}.c")
 
 
@@ -62,6 +64,18 @@ def fuzz_recordings(corpus: Path, *limits: str) -> str:
     (corpus / "smallest").write_bytes(smallest_recording())
     return run_fuzzer(fuzzer, corpus, "-max_len=65536", "-timeout=60", "-close_fd_mask=3",
                       "-detect_leaks=0", *limits)
+
+
+def fuzz_calls(corpus: Path, *limits: str) -> str:
+    calls = Calls().enter("sys_one").leaf("two", value=-22).leaf("irq", level=2).switch(2)
+    seed = calls.switch(1).leave(value=-22).save(since=1005).read_bytes()
+    corpus.mkdir(parents=True, exist_ok=True)
+    # The fuzzer's build takes zero for every checksum.
+    end = HEADER + BLOCK
+    (corpus / "smallest").write_bytes(seed[:HEADER - 8] + bytes(8) + seed[HEADER:end] + bytes(8) +
+                                      seed[end + 8:])
+    return run_fuzzer(with_program("fuzz_calls"), corpus, "-max_len=16384", "-timeout=60",
+                      "-close_fd_mask=3", "-detect_leaks=0", *limits)
 
 
 def fuzz_recordings_briefly(folder: Path) -> str:
@@ -86,10 +100,17 @@ def test_ring_briefly():
     fuzz_ring(scratch("corpus"), "-seed=1", "-runs=300000")
 
 
+@only_if(RUN.target != "fuzz")
+@named("fuzz/calls")
+def test_calls_briefly():
+    fuzz_calls(scratch("corpus"), "-seed=1", "-runs=10000")
+
+
 @only_if(RUN.target == "fuzz")
 @named("fuzz/{name}")
 @pytest.mark.parametrize("name, fuzz, corpus", [("words", fuzz_words, CACHE / "fuzz/corpus"),
                                                 ("ring", fuzz_ring, CACHE / "fuzz/rings"),
+                                                ("calls", fuzz_calls, CACHE / "fuzz/calls"),
                                                 ("recordings", fuzz_recordings, RECORDINGS)])
 def test_at_length(name, fuzz, corpus):
     say(tail(fuzz(corpus, f"-max_total_time={os.environ.get('FUZZ_SECONDS') or '60'}"), 2))

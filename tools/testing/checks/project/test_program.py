@@ -10,6 +10,7 @@ import resource
 import shutil
 import struct
 import subprocess
+from decimal import Decimal
 from pathlib import Path
 from typing import IO, Any
 
@@ -190,6 +191,22 @@ def test_base_caught_midway(made):
                                               b"\xcc" + rest)
         problems = data("check", recording, status=0 if whole else 1)["problems"]
         assert ("old-bytes" in {each["type"] for each in problems}) != whole, f"{problems}"
+
+
+@on_each
+def test_timeline_filters(made):
+    path, life = scratch("timeline") / "trace.json", changes(made.story, "-s", "read_zero")
+    since, until = life[0]["time"] + 1, life[-1]["time"] - 1
+    run("timeline", made.story, "-o", path, "-s", "read_zero", "-k", "site",
+        "--since", seconds(since), "--until", seconds(until))
+    events = json.loads(path.read_text(), parse_float=Decimal)["traceEvents"]
+    tracks = [each["args"]["name"] for each in events if each["name"] == "thread_name"]
+    assert tracks and all(name.startswith("read_zero") for name in tracks), f"{tracks}"
+    ends = [time * 1000 for each in events if each["ph"] == "X"
+            for time in (each["ts"], each["ts"] + each["dur"])]
+    assert ends and since <= min(ends) and max(ends) <= until
+    assert set(ends) <= {since, until, *(each["time"] for each in life)}, "a time is not exact"
+    assert "nothing passes" in text("timeline", made.story, "-o", path, "-s", "none", status=1)
 
 
 @on_each
