@@ -97,8 +97,8 @@ static int by_label(const void *a, const void *b)
 /* Fills in the totals, and puts the callees in the order of their names. */
 static void finish(struct flame *flame, struct frame *frame)
 {
-	g_autoptr(GSList) callees = NULL;
 	struct frame **end = &frame->callees;
+	g_autoptr(GSList) callees = NULL;
 
 	frame->total = frame->own;
 	flame->nr_stacks += !!frame->own;

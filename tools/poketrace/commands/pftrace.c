@@ -288,7 +288,7 @@ static void switched(struct view *view, const struct task_switch *change)
 	write_switch(trace, change);
 }
 
-static void lost(struct view *view, unsigned int cpu, uint64_t time, uint64_t nr_records)
+static void mark_gap(struct view *view, unsigned int cpu, uint64_t time, uint64_t nr_records)
 {
 	g_autofree char *text = g_strdup_printf("CPU %u lost %lu calls and returns", cpu, nr_records);
 	struct pftrace *trace = view_of(struct pftrace, view);
@@ -348,7 +348,7 @@ enum status run_pftrace(const struct options *options, const struct call_file *f
 	g_autoptr(GByteArray) buffer = g_byte_array_new();
 	struct model model = begin_reading(options, file);
 	struct pftrace trace = {
-		{ false, false, enter, leave, switched, lost, begin_snapshot, end_snapshot },
+		{ false, false, enter, leave, switched, mark_gap, begin_snapshot, end_snapshot },
 		&model, begin_file(options->output, 0666), tracks, running, .buffer = buffer,
 	};
 	g_autofree char *losses = NULL;

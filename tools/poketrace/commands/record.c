@@ -171,7 +171,7 @@ static void configure(struct recorder *recorder, const struct options *options)
 		give_command(session, "pace");
 }
 
-static void start(struct recorder *recorder)
+static void switch_on(struct recorder *recorder)
 {
 	int error = try_size(recorder, recorder->ring_bytes);
 
@@ -500,7 +500,7 @@ enum status run_record(const struct options *options, struct replay *unused)
 	/* One system call can fill a ring, and cannot be held back. So we must get a CPU at once. */
 	if (recorder.is_whole)
 		sched_setscheduler(0, SCHED_FIFO, &(struct sched_param) { 1 });
-	start(&recorder);
+	switch_on(&recorder);
 	announce(&recorder);
 	start_child(&recorder.child);
 	run(&recorder);

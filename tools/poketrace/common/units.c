@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
 #include <string.h>
 
 #include "output.h"
@@ -87,10 +86,11 @@ unsigned int parse_error(const char *option, const char *text)
 
 	if (g_ascii_isdigit(*name))
 		return parse_number(option, name, 1, MAX_ERROR);
+	/* Two errors have a second name. */
 	if (!strcmp(name, "EWOULDBLOCK"))
-		return EWOULDBLOCK;
+		name = "EAGAIN";
 	if (!strcmp(name, "ENOTSUP"))
-		return ENOTSUP;
+		name = "EOPNOTSUPP";
 	for (unsigned int error = 1; error <= MAX_ERROR; error++) {
 		if (!g_strcmp0(error_name(error), name))
 			return error;

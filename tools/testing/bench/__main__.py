@@ -12,7 +12,7 @@ from .measure import run_benchmarks
 try:
     run = parse(sys.argv[1:])
     begin()
-    install(*run.boot_needs(run.arches))
+    install("tool", "bench", *run.boot_needs(run.arches))
     run_benchmarks(run)
 except (Failure, OSError) as error:
     sys.exit(f"bench: {error}")

@@ -40,6 +40,7 @@ BASELINES = {f"{mix}_{tracer}": f"{mix}_untraced" for mix in MIXES for tracer in
     f"trip_{tracer}_{how}": "trip_untraced"
     for tracer in RECORDERS for how in ("pid", "untimed")} | {
     f"trip_{tracer}_shared": "trip_neighbour" for tracer in RECORDERS} | {
+    "record_short": "command_short", "record_long": "command_long",
     "kallsyms_1200": "kallsyms_0", "kallsyms_12000": "kallsyms_0"}
 
 
@@ -95,6 +96,18 @@ ROWS = CHARTED + [
     both("processor_graph_hooked", "The same with returns hooked", 7, "picoseconds"),
     both("processor_function_untimed", "With noflight-clock: every call", 40, "picoseconds"),
     both("processor_graph_untimed", "With noflight-clock: every return too", 40, "picoseconds"),
+    both("command_short", "A command of 1 process", None),
+    both("record_short_added", "Added by recording it whole", 5),
+    both("command_long", "A command of 200 processes", None),
+    both("record_long_added", "Added by recording it whole", 5),
+    both("report_1", "Host: report, for each of 1 M calls", 10, "picoseconds"),
+    both("report_10", "Host: the same of 10 M", "<=50000", "picoseconds"),
+    both("report_100", "Host: the same of 100 M", "<=50000", "picoseconds"),
+    both("report_memory_10", "Host: its KiB of memory for 10 M", None, "count"),
+    both("report_memory_100", "Host: the same for 100 M", "<=1.1*report_memory_10", "count"),
+    *(both(f"{view}_10", f"Host: {view}, for each of 10 M calls", None, "picoseconds")
+      for view in ("calls", "errors", "flame", "timeline")),
+    both("timeline_bytes", "Bytes of timeline for a call", "<=30000", "thousandths"),
     both("detach_100_wall", "Detach 100 ops, two threads, wall clock", 10, "time"),
     both("perf_untraced", "perf: a bystander's system calls, no event", None),
     both("perf_disabled", "perf: the same, event disabled", "<=1.01*perf_untraced"),

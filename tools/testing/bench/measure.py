@@ -20,12 +20,13 @@ from ..harness.run import TESTING, Run
 from . import chart
 from .figures import CHARTED, ROWS, Row, differences
 from .on_processor import time_on_processor
+from .reading import time_reading
 
 Figures = dict[str, int]
 
 # One CPU, where a nanosecond is an instruction and a sleep takes no host time.
 COUNTING_CLOCK = "-icount shift=0,sleep=off"
-GROUPS = ("boot", "api", "files", "flight", "perf_event", "clients", "halves")
+GROUPS = ("boot", "api", "files", "flight", "record", "perf_event", "clients", "halves")
 # Stock has no state file, and would take hours to load the large module.
 OWN_GROUPS = ("many_perf_events", "many_trampolines", "recorded_load", "growth")
 # These want a guest with so many possible CPUs.
@@ -83,6 +84,8 @@ def measure_all(run: Run, results: dict[str, Figures]) -> None:
     for payload in payloads:
         take(Machine(payload, "maxcpus=1", clock=THREADED_CLOCK), "threads")
         name = label(payload.kernel)
+        if payload.kernel.engine != "stock" and run.wants(f"{name}/reading"):
+            results[name] |= time_reading(payload)
         if payload.kernel.arch != "x86" or not run.wants(f"{name}/processor"):
             continue
         if payload.kernel.linux != NEWEST:
@@ -152,6 +155,9 @@ def run_benchmarks(run: Run) -> None:
     ratios = {}
     for arch in run.arches:
         ours, stock = (saved[label(run.kernel(arch, engine))] for engine in ENGINES)
+        # trace-cmd's speed does not depend on the engine, so it is timed beside the program's.
+        stock = stock | {name.removeprefix("stock_"): value for name, value in ours.items()
+                         if name.startswith("stock_")}
         print(f"\n{table(run.kernel(arch), stock, ours)}", end="")
         ratios[arch] = {row.title: stock[row.figure] / ours[row.figure] for row in CHARTED
                         if row.figure in stock and ours.get(row.figure)}

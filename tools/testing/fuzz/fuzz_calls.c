@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-	static char *all[] = { "*", NULL };
+	g_auto(GStrv) all = g_strsplit("*", " ", 0);
 	struct options options = { .output = "fuzz-calls-output" };
 	int fd = memfd_create("input", 0);
 	g_autofree char *why = NULL;

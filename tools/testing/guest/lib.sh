@@ -291,10 +291,9 @@ exits() {
 	[ "$status" = "$expected" ] || fail "$*: status $status, expected $expected: $(cat said)"
 }
 
-# Starts poketrace record, and waits until it records. Its PID is left in $recorder.
+# Starts poketrace record, and waits until it records. Its PID is left in $!.
 record_in_background() {
 	: >said
 	poketrace record "$@" 2>said &
-	recorder=$!
 	await grep -q Ctrl-C said
 }

@@ -92,7 +92,8 @@ class Calls:
         text = f"snapshots {{ since: {since} until: {self.time} {extents} }} has_types: true "
         text += f"is_whole: {int(not since)} has_gaps: {int(bool(without))}"
         for name, address in self.addresses.items():
-            text += (f" symbols {{ address: {address} returns: {self.returns.get(name, 'INT')} "
+            returns = self.returns.get(name, "LONG" if name.startswith("sys_") else "INT")
+            text += (f" symbols {{ address: {address} returns: {returns} "
                      f"name: {quoted(name.encode(errors='surrogateescape'))} }}")
         summary = subprocess.run(["protoc-c", "--encode=StoredSummary", "stored.proto"], check=True,
                                  cwd=PROJECT / "tools/poketrace/calls", input=text.encode(),

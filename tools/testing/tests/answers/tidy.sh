@@ -5,10 +5,10 @@
 
 settings() {
 	ls "$T/instances"
-	cd "$T"
-	cat current_tracer tracing_on trace_options set_ftrace_filter set_ftrace_pid trace_clock \
-		buffer_size_kb enabled_functions
-	cd "$OLDPWD"
+	for file in current_tracer tracing_on trace_options set_ftrace_filter set_ftrace_pid \
+		trace_clock buffer_size_kb enabled_functions; do
+		cat "$T/$file"
+	done
 }
 
 is_as_before() {
@@ -23,8 +23,8 @@ is "the file's mode" "$(stat -c %a saved)" 600
 
 for signal in TERM HUP; do
 	record_in_background --all -o "$signal"
-	kill -$signal "$recorder"
-	wait "$recorder"
+	kill -$signal $!
+	wait $!
 	is_as_before || fail "SIG$signal left something behind"
 	poketrace report "$signal" >/dev/null
 done
@@ -33,8 +33,8 @@ cp saved copy
 record_in_background --slower-than vfs_read=1h --on-warn --count 2 -o saved
 # Someone else holds a file of the instance, which can go only after that is closed.
 exec 7<"$(echo "$T"/instances/poketrace.*/trace_pipe)"
-kill -KILL "$recorder"
-wait "$recorder" || true
+kill -KILL $!
+wait $! || true
 is "recording after a kill" "$(cat "$T"/instances/poketrace.*/tracing_on)" 0
 exec 7<&-
 await is_as_before

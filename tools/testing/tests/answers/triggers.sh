@@ -28,8 +28,8 @@ is "reads when the command has ended" "$(reported poketrace.data read_zero)" 4
 
 record_in_background --on write_null
 reads 6
-kill -INT "$recorder"
-wait "$recorder"
+kill -INT $!
+wait $!
 is "reads before Ctrl-C" "$(reported poketrace.data read_zero)" 6
 
 # The rings start too small for this much of a busy CPU, and grow.
