@@ -117,7 +117,7 @@ struct poketrace_part {
  *	which other users can change
  * @is_paced: see pace.c
  * @ring_bytes: the size of each ring, in place of buffer_size_kb
- * @triggers: NULL once the session has ended. An IPI follows that, so interrupts off keeps it alive.
+ * @triggers: NULL once the session has ended. An IPI follows, so interrupts off keeps it alive.
  */
 struct poketrace_service {
 	bool is_for_program;

@@ -138,7 +138,9 @@ static __poll_t poll_raw(struct file *file, poll_table *table)
 	if (!flight || !flight->service.is_paced)
 		return EPOLLIN | EPOLLRDNORM;
 	ring = READ_ONCE(per_cpu_ptr(flight->parts, reader->cpu)->rings[POKETRACE_LIVE]);
-	return ring && poketrace_ring_is_filling(ring, reader->next_block) ? EPOLLIN | EPOLLRDNORM : 0;
+	if (!ring || !poketrace_ring_is_filling(ring, reader->next_block))
+		return 0;
+	return EPOLLIN | EPOLLRDNORM;
 }
 
 static ssize_t read_raw(struct file *file, char __user *buf, size_t count, loff_t *pos)

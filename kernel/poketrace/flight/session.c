@@ -106,7 +106,7 @@ static int resize(struct session *session, const char *kilobytes)
 	if (flight) {
 		guard(cpus_read_lock)();
 		guard(mutex)(&poketrace_flight_lock);
-		/* A ring loses the records that it gets while it is copied, so no trigger may fire. */
+		/* A ring loses what it gets while it is copied, so no trigger may fire. */
 		if (atomic_cmpxchg(&session->triggers.state, POKETRACE_TRIGGERS_ARMED,
 				   POKETRACE_TRIGGERS_IDLE) != POKETRACE_TRIGGERS_ARMED)
 			return -EBUSY;

@@ -160,7 +160,8 @@ int poketrace_triggers_add(struct poketrace_triggers *triggers,
 	trigger->ops.private = triggers;
 	if (trigger->kind != POKETRACE_ON_WARNING) {
 		/* A pattern that only takes away would leave the filter empty, which means all. */
-		err = *functions == '!' ? -EINVAL : ftrace_set_filter(&trigger->ops, functions, 0, 1);
+		err = *functions == '!' ? -EINVAL :
+					  ftrace_set_filter(&trigger->ops, functions, 0, 1);
 		scoped_guard(mutex, &ftrace_lock)
 			err = err ?: poketrace_attach(&trigger->ops, POKETRACE_ATTACH_LAST);
 	}

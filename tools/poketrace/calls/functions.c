@@ -64,11 +64,14 @@ static const StoredGoneText *gone_text_at(const StoredSummary *summary, uint64_t
 static const StoredSymbol *symbol_in_epoch(const StoredSummary *summary, uint64_t address,
 					   uint32_t epoch)
 {
+	static const StoredSymbol unknown = { .name = "(unknown)", .module = "" };
 	const StoredGoneText *text = gone_text_at(summary, address, epoch);
 	const StoredSymbol *symbol =
 		symbol_at(summary, text ? text->alias + (address - text->start) : address);
 
-	return symbol && *symbol->module && epoch < summary->first_known_epoch ? NULL : symbol;
+	if (!symbol || (*symbol->module && epoch < summary->first_known_epoch))
+		return &unknown;
+	return symbol;
 }
 
 bool name_matches(const char *pattern, const char *name)
@@ -90,8 +93,7 @@ static bool is_system_call(const char *name)
 
 struct function *look_up_function(struct functions *functions, uint64_t address, uint32_t epoch)
 {
-	static const StoredSymbol unknown = { .name = "(unknown)", .module = "" };
-	const StoredSymbol *symbol = symbol_in_epoch(functions->summary, address, epoch) ?: &unknown;
+	const StoredSymbol *symbol = symbol_in_epoch(functions->summary, address, epoch);
 	g_autofree char *full = g_strdup_printf(*symbol->module ? "%s [%s]" : "%s%s", symbol->name,
 						symbol->module);
 	g_autofree char *label = g_strescape(full, "\"");

@@ -76,7 +76,8 @@ static bool count_blocks(struct call_file *file, uint64_t end)
 		for (size_t j = 0; j < snapshot->n_extents; j++) {
 			const StoredExtent *extent = snapshot->extents[j];
 
-			if (extent->cpu >= MOST_CPUS || extent->offset < offset || extent->offset > end ||
+			if (extent->cpu >= MOST_CPUS || extent->offset < offset ||
+			    extent->offset > end ||
 			    extent->blocks > (end - extent->offset) / sizeof(struct stored_block))
 				return false;
 			offset = extent->offset + extent->blocks * sizeof(struct stored_block);

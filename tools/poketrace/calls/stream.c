@@ -15,7 +15,8 @@ bool turn_block(struct stream *stream)
 		if (!block)
 			return false;
 		stream->kind = POKETRACE_DECODED_DAMAGE;
-		if (poketrace_decoder_start(record, block) || !(block->flags & POKETRACE_BLOCK_GRAPH))
+		if (poketrace_decoder_start(record, block) ||
+		    !(block->flags & POKETRACE_BLOCK_GRAPH))
 			continue;
 		if (stream->has_begun) {
 			stream->has_gap |= block->number != stream->next_block;

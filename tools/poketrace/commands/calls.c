@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * poketrace calls: the calls as an indented tree. A call's opening line is held back until something
- * inside it is shown, so that a call with nothing inside takes one line, and one that the filters
- * leave out takes none.
+ * poketrace calls: the calls as an indented tree. A call's opening line is held back until
+ * something inside it is shown, so that a call with nothing inside takes one line, and one that the
+ * filters leave out takes none.
  */
 #include "reading.h"
 
@@ -117,19 +117,21 @@ static json_t *json_call(const struct task *task, const struct call *call)
 {
 	const bool has_value = call->has_returned && call->function->returns != RETURNS__NOTHING;
 	const unsigned int error = has_value ? error_in(call->function, call->value) : 0;
+	const char *value = NULL;
 	char result[48];
 
-	return json_pack("{sososIsIsIsIsIsisosissss?ss?sbsb}",
+	if (has_value)
+		value = format_result(result, call->function, call->value);
+	return json_pack("{so so sI sI sI sI sI so si ss ss? si ss? sb sb}",
 			 "function", json_text(call->function->name),
 			 "module", json_text(call->function->module),
 			 "start", (json_int_t)call->start, "duration", (json_int_t)call->duration,
 			 "asleep", (json_int_t)call->asleep, "cpu", (json_int_t)call->cpu,
-			 "pid", (json_int_t)task->pid, "depth", (int)(call - task->stack),
-			 "task", json_text(task->name), "errno", error,
-			 "level", level_name(call->level),
-			 "value", has_value ? format_result(result, call->function, call->value) : NULL,
-			 "error", error_name(error),
-			 "began_earlier", call->beginning != BEGAN_HERE, "returned", call->has_returned);
+			 "pid", (json_int_t)task->pid, "task", json_text(task->name),
+			 "depth", (int)(call - task->stack), "level", level_name(call->level),
+			 "value", value, "errno", error, "error", error_name(error),
+			 "began_earlier", call->beginning != BEGAN_HERE,
+			 "returned", call->has_returned);
 }
 
 static bool passes(struct tree *tree)

@@ -2,9 +2,9 @@
 /*
  * poketrace errors: where the error of each failed system call came from.
  *
- * An open call remembers, for each error, the last of its callees that returned it. If the call then
- * returns that error too, it has passed it on, and the chain grows by one. If it returns anything
- * else or nothing, it has handled the error, and the chain is dropped.
+ * An open call remembers, for each error, the last of its callees that returned it. If the call
+ * then returns that error too, it has passed it on, and the chain grows by one. If it returns
+ * anything else or nothing, it has handled the error, and the chain is dropped.
  */
 #include "reading.h"
 
@@ -57,9 +57,11 @@ static void free_failure(void *failure)
 }
 
 /* Takes the link for @error, or else that of @function, out of the list of @call. */
-static struct link *take_link(struct call *call, unsigned int error, const struct function *function)
+static struct link *take_link(struct call *call, unsigned int error,
+			      const struct function *function)
 {
-	for (struct link **at = (struct link **)&call->data, *link; (link = *at); at = &link->next) {
+	for (struct link **at = (struct link **)&call->data, *link; (link = *at);
+	     at = &link->next) {
 		if (link->error == error || link->function == function) {
 			*at = g_steal_pointer(&link->next);
 			return link;
@@ -183,8 +185,10 @@ static void print_failure(const struct failure *failure)
 		fprintf(out, "%*s%s\n", indent += 2, "", link->function->label);
 	fprintf(out, "%*s", indent + 2, "");
 	print_own_text(origin->function->label, YELLOW, 0);
-	fprintf(out, origin->is_partial ? "  <- %s came from here, or from a call not recorded\n\n" :
-					  "  <- returned %s first\n\n", error);
+	fprintf(out,
+		origin->is_partial ? "  <- %s came from here, or from a call not recorded\n\n" :
+				     "  <- returned %s first\n\n",
+		error);
 }
 
 static json_t *json_failure(const struct failure *failure)

@@ -6,7 +6,7 @@
 #define WIDTH		1200
 #define ROW		16
 #define TOP		56
-/* A frame that is narrower than this part of the whole is not drawn. Its caller still has its time. */
+/* A frame narrower than this part of the whole is not drawn. Its caller still has its time. */
 #define NARROWEST	1e-4
 
 enum frame_kind { FRAME_TASK, FRAME_CALL, FRAME_INTERRUPT, FRAME_ASLEEP };
@@ -72,8 +72,9 @@ static struct frame *frame_of_task(struct flame *flame, const struct task *task)
 static void enter(struct view *view, struct task *task, struct call *call)
 {
 	const struct call *caller = caller_of(task, call);
+	struct flame *flame = view_of(struct flame, view);
 
-	call->data = callee_of(caller ? caller->data : frame_of_task(view_of(struct flame, view), task),
+	call->data = callee_of(caller ? caller->data : frame_of_task(flame, task),
 			       call->function->label, call->level ? FRAME_INTERRUPT : FRAME_CALL);
 }
 
@@ -176,8 +177,8 @@ static void draw(const struct flame *flame, const struct frame *frame, uint64_t 
 		before * percent, flame->height - (row + 1) * ROW, frame->total * percent, ROW - 1);
 	fprintf(flame->file, "<title>%s: %s, %.2f%%</title>", label, duration_text(frame->total),
 		frame->total * percent);
-	fprintf(flame->file, "<rect width=\"100%%\" height=\"%d\" fill=\"hsl(%u,%d%%,%u%%)\"/>", ROW,
-		colours[frame->kind].hue + hash % colours[frame->kind].spread,
+	fprintf(flame->file, "<rect width=\"100%%\" height=\"%d\" fill=\"hsl(%u,%d%%,%u%%)\"/>",
+		ROW, colours[frame->kind].hue + hash % colours[frame->kind].spread,
 		colours[frame->kind].saturation, 62 + hash / 64 % 12);
 	fprintf(flame->file, "<text x=\"3\" y=\"11\"%s>%s</text></svg>\n",
 		frame->total * percent * WIDTH / 100 < 20 ? " opacity=\"0\"" : "", label);
@@ -207,8 +208,8 @@ static void draw_all(struct flame *flame, const struct model *model)
 	g_autofree char *losses = describe_losses(model);
 
 	flame->height = TOP + ROW * count_rows(flame, &flame->all);
-	fprintf(flame->file, "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %u\" ", WIDTH,
-		flame->height);
+	fprintf(flame->file, "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %u\" ",
+		WIDTH, flame->height);
 	fputs("font-family=\"sans-serif\" font-size=\"11\">\n", flame->file);
 	fputs("<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n", flame->file);
 	fprintf(flame->file, "<text x=\"4\" y=\"18\" font-size=\"15\">%s %s, in %lu calls</text>\n",
@@ -260,7 +261,8 @@ enum status run_flame(const struct options *options, const struct call_file *fil
 		fold(&flame.all, stack, out);
 	} else if (flame.file && !options->json) {
 		print_text(options->output, PLAIN, 0);
-		fprintf(out, ": %s in %lu stacks\n", duration_text(flame.all.total), flame.nr_stacks);
+		fprintf(out, ": %s in %lu stacks\n", duration_text(flame.all.total),
+			flame.nr_stacks);
 	}
 	if (!flame.nr_stacks)
 		note("no time was recorded, so there is nothing to draw");

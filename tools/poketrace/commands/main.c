@@ -11,7 +11,8 @@ static struct options options = { .length = -1 };
 /* Paths and names are taken as they are, in whatever encoding. */
 #define TEXT(name, letter, help, value) \
 	{ #name, letter, 0, G_OPTION_ARG_FILENAME, &options.name, help, value }
-#define NAMED(name, field, help, value) { name, 0, 0, G_OPTION_ARG_FILENAME, &options.field, help, value }
+#define NAMED(name, field, help, value) \
+	{ name, 0, 0, G_OPTION_ARG_FILENAME, &options.field, help, value }
 #define LIST(name, field, help, value) \
 	{ name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.field, help "; may be repeated", value }
 #define FLAG(name, help) { #name, 0, 0, G_OPTION_ARG_NONE, &options.name, help }
@@ -171,7 +172,8 @@ static void parse(const struct command *command, int argc, char **argv)
 
 	options.operands = options.operands ?: g_new0(char *, 1);
 	nr = g_strv_length(options.operands);
-	if (command->run != run_record && (nr > wanted || nr + (*command->operands == '[') < wanted))
+	if (command->run != run_record &&
+	    (nr > wanted || nr + (*command->operands == '[') < wanted))
 		fail("usage: %s %s", title, command->operands);
 	if (!options.output && (command->run == run_image || command->run == run_timeline))
 		fail("%s needs -o FILE", command->name);
@@ -195,7 +197,8 @@ static enum status run(const struct command *command)
 		return command->run(&options, NULL);
 	check_output(path);
 	if (command->on_calls && (!command->run || is_call_file(path))) {
-		if (options.symbols || options.kinds || options.since || options.until || options.base)
+		if (options.symbols || options.kinds || options.since || options.until ||
+		    options.base)
 			fail("--symbol, --kind, --since, --until and --base are for perf's recordings");
 		return command->on_calls(&options, open_call_file(path));
 	}

@@ -16,7 +16,14 @@ enum { SLICE_BEGIN = 1, SLICE_END, INSTANT };
 #define CLOCK_OF_SEQUENCE	64
 
 /* The high half of a track's key. The low half is its PID or its CPU. */
-enum track_kind { TRACK_TASK, TRACK_IDLE, TRACK_INTERRUPTS, TRACK_TRIGGERS, TRACK_POKES, TRACK_LOSSES };
+enum track_kind {
+	TRACK_TASK,
+	TRACK_IDLE,
+	TRACK_INTERRUPTS,
+	TRACK_TRIGGERS,
+	TRACK_POKES,
+	TRACK_LOSSES
+};
 
 /**
  * struct track - one row of the timeline
@@ -290,7 +297,8 @@ static void switched(struct view *view, const struct task_switch *change)
 
 static void mark_gap(struct view *view, unsigned int cpu, uint64_t time, uint64_t nr_records)
 {
-	g_autofree char *text = g_strdup_printf("CPU %u lost %lu calls and returns", cpu, nr_records);
+	g_autofree char *text =
+		g_strdup_printf("CPU %u lost %lu calls and returns", cpu, nr_records);
 	struct pftrace *trace = view_of(struct pftrace, view);
 
 	write_mark(trace, TRACK_LOSSES, time, text);
@@ -335,7 +343,8 @@ static void end_snapshot(struct view *view, const StoredSnapshot *snapshot, size
 	g_hash_table_remove_all(trace->running);
 	write_pokes(trace, snapshot);
 	if (snapshot->trigger) {
-		g_autofree char *text = describe_trigger(trace->model->functions, snapshot->trigger);
+		g_autofree char *text =
+			describe_trigger(trace->model->functions, snapshot->trigger);
 
 		write_mark(trace, TRACK_TRIGGERS, snapshot->until, text);
 	}

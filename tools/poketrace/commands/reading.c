@@ -65,16 +65,18 @@ static json_t *json_trigger(struct functions *functions, const StoredTrigger *tr
 {
 	static const char * const kinds[] = { "on", "slower-than", "on-error", "on-warn" };
 	g_autofree char *description = NULL;
+	const char *name = NULL;
 
 	if (!trigger)
 		return json_null();
 	description = describe_trigger(functions, trigger);
-	return json_pack("{sssosIsIsIss}", "kind", kinds[trigger->kind % G_N_ELEMENTS(kinds)],
-			 "function", json_text(!trigger->function ? NULL :
-					       function_at(functions, trigger->function,
-							   trigger->epoch)->name),
-			 "pid", (json_int_t)trigger->pid, "cpu", (json_int_t)trigger->cpu,
-			 "nanoseconds", (json_int_t)trigger->nanoseconds, "description", description);
+	if (trigger->function)
+		name = function_at(functions, trigger->function, trigger->epoch)->name;
+	return json_pack("{ss so sI sI sI ss}", "kind", kinds[trigger->kind % G_N_ELEMENTS(kinds)],
+			 "function", json_text(name), "pid", (json_int_t)trigger->pid,
+			 "cpu", (json_int_t)trigger->cpu,
+			 "nanoseconds", (json_int_t)trigger->nanoseconds,
+			 "description", description);
 }
 
 json_t *json_snapshots(struct functions *functions, size_t first, size_t end)
@@ -118,7 +120,8 @@ char *describe_losses(const struct model *model)
 	if (model->nr_damaged)
 		g_string_append_printf(text, "; %lu blocks are damaged", model->nr_damaged);
 	if (losses.too_deep)
-		g_string_append_printf(text, "; %lu calls were too deep to record", losses.too_deep);
+		g_string_append_printf(text, "; %lu calls were too deep to record",
+				       losses.too_deep);
 	if (losses.was_cut_short)
 		g_string_append(text, "; the recording was switched off early, as by an oops");
 	return text->len ? g_strdup(text->str + 2) : NULL;
@@ -130,7 +133,8 @@ enum status end_reading(struct model *model, enum status status)
 	g_autofree char *missing = describe_losses(model);
 
 	if (is_printing_json()) {
-		print_member("snapshots", json_snapshots(model->functions, model->first, model->end));
+		print_member("snapshots",
+			     json_snapshots(model->functions, model->first, model->end));
 		print_member("lost", json_pack("{sIsIsIsb}", "records", (json_int_t)model->nr_lost,
 					       "too_deep", (json_int_t)losses.too_deep,
 					       "damaged_blocks", (json_int_t)model->nr_damaged,
@@ -141,7 +145,8 @@ enum status end_reading(struct model *model, enum status status)
 	if (model->file->summary->is_filtered)
 		note("only the functions of --filter were recorded");
 	if (model->task && !model->nr_calls) {
-		note("no task '%s' made a call; a task's name has at most 15 characters", model->task);
+		note("no task '%s' made a call; a task's name has at most 15 characters",
+		     model->task);
 		status = STATUS_NO;
 	}
 	forget_walks(model);

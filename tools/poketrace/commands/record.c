@@ -3,7 +3,7 @@
  * poketrace record. It works in one of two ways:
  *
  *	whole		the rings are copied to the file all along, and the kernel paces the command
- *	history		the rings overwrite themselves, and are copied when a trigger or the end comes
+ *	history		the rings overwrite themselves, and are copied at a trigger or the end
  */
 #include <errno.h>
 #include <poll.h>
@@ -105,11 +105,13 @@ static void plan_memory(struct recorder *recorder, const char *wish)
 	if (limit > available)
 		fail("--memory: only %s is available", size_text(available));
 	if (limit / nr < SMALLEST_RING_BYTES)
-		fail("--memory: %u rings need at least %s", nr, size_text(nr * SMALLEST_RING_BYTES));
+		fail("--memory: %u rings need at least %s", nr,
+		     size_text(nr * SMALLEST_RING_BYTES));
 	recorder->nr_rings = nr;
 	recorder->most_ring_bytes = MIN(limit / nr, LARGEST_RING_BYTES);
 	if (recorder->history)
-		bytes = MAX(bytes, MIN(recorder->history * FIRST_GUESS_OF_RATE, available / 8 / nr));
+		bytes = MAX(bytes,
+			    MIN(recorder->history * FIRST_GUESS_OF_RATE, available / 8 / nr));
 	recorder->ring_bytes = wish ? recorder->most_ring_bytes :
 				      CLAMP(bytes, SMALLEST_RING_BYTES, recorder->most_ring_bytes);
 }
@@ -132,7 +134,8 @@ static void plan(struct recorder *recorder, const struct options *options)
 	recorder->needed = recorder->history;
 	/* Without its beginning, a slow call would not show where its time went. */
 	for (size_t i = 0; !recorder->history && i < recorder->triggers->len; i++) {
-		const struct trigger *trigger = &g_array_index(recorder->triggers, struct trigger, i);
+		const struct trigger *trigger =
+			&g_array_index(recorder->triggers, struct trigger, i);
 
 		if (trigger->kind == STORED_TRIGGER__KIND__SLOW_RETURN)
 			recorder->needed = MAX(recorder->needed, 2 * trigger->number);
@@ -150,8 +153,8 @@ static int try_size(const struct recorder *recorder, uint64_t bytes)
 static void configure(struct recorder *recorder, const struct options *options)
 {
 	const struct session *session = &recorder->session;
-	g_autofree char *pid = g_strdup_printf("%d", recorder->follows_command ? recorder->child.pid :
-										 getpid());
+	g_autofree char *pid =
+		g_strdup_printf("%d", recorder->follows_command ? recorder->child.pid : getpid());
 
 	/* A new instance has the options of the top level, whatever those are. */
 	set_file(session, "options/overwrite", "1");
@@ -161,7 +164,8 @@ static void configure(struct recorder *recorder, const struct options *options)
 	set_file(session, "trace_clock", "mono");
 	/* Linux's own buffer gets no events here. */
 	set_file(session, "buffer_size_kb", "1");
-	set_file(session, recorder->follows_command ? "set_ftrace_pid" : "set_ftrace_notrace_pid", pid);
+	set_file(session, recorder->follows_command ? "set_ftrace_pid" : "set_ftrace_notrace_pid",
+		 pid);
 	for (char **filter = options->filters; filter && *filter; filter++)
 		add_functions(session, "--filter", g_strstrip(*filter), try_adding, "set_ftrace_filter");
 	set_triggers(session, recorder->triggers, options->filters);
@@ -187,7 +191,8 @@ static void switch_on(struct recorder *recorder)
 	recorder->nr_cpus = count_cpus(&recorder->session);
 	error = open_pokes(&recorder->pokes, recorder->nr_cpus);
 	if (error)
-		note("text pokes were not recorded, since perf_event_open failed: %s", g_strerror(error));
+		note("text pokes were not recorded, since perf_event_open failed: %s",
+		     g_strerror(error));
 	if (!recorder->is_whole)
 		return;
 	add_message(&recorder->writer.summary, snapshots, stored_snapshot__init);
@@ -338,7 +343,8 @@ static bool is_over(struct recorder *recorder)
 	if (child->signal || !recorder->follows_command)
 		return child->signal || child->has_ended;
 	if (child->has_ended && !had_ended && !child->is_alone)
-		say("%s has ended, but not all of its children have; Ctrl-C saves now", child->name);
+		say("%s has ended, but not all of its children have; Ctrl-C saves now",
+		    child->name);
 	return child->is_alone;
 }
 
@@ -357,7 +363,8 @@ static void run(struct recorder *recorder)
 		waits[i] = (struct pollfd) { recorder->rings[i - WAIT_RINGS].fd, POLLIN };
 	for (size_t i = rings_end; i < nr; i++)
 		waits[i] = (struct pollfd) {
-			g_array_index(recorder->pokes.rings, struct poke_ring, i - rings_end).fd, POLLIN
+			g_array_index(recorder->pokes.rings, struct poke_ring, i - rings_end).fd,
+			POLLIN
 		};
 	for (;;) {
 		if (poll(waits, nr, ticks ? TICK_MS : -1) < 0)
@@ -431,8 +438,8 @@ static void print_saved(const struct recorder *recorder, struct functions *funct
 		const char *held = duration_text(snapshot->until - snapshot->since);
 
 		if (snapshot->trigger)
-			say("%s; saved the %s before it", describe_trigger(functions, snapshot->trigger),
-			    held);
+			say("%s; saved the %s before it",
+			    describe_trigger(functions, snapshot->trigger), held);
 		else if (!recorder->is_whole)
 			say("saved the last %s", held);
 	}
@@ -497,7 +504,7 @@ enum status run_record(const struct options *options, struct replay *unused)
 	check_addresses_are_shown();
 	configure(&recorder, options);
 	begin_writing(&recorder.writer, options->output ?: DEFAULT_FILE);
-	/* One system call can fill a ring, and cannot be held back. So we must get a CPU at once. */
+	/* One system call can fill a ring, and cannot be held back. So we need a CPU at once. */
 	if (recorder.is_whole)
 		sched_setscheduler(0, SCHED_FIFO, &(struct sched_param) { 1 });
 	switch_on(&recorder);

@@ -171,8 +171,9 @@ static void print_table(const struct report *report, const struct model *model)
 
 		fprintf(out, "%10lu", row->figures[CALLS]);
 		for (int column = TOTAL; column < NR_COLUMNS; column++) {
-			bool is_blank = column >= MEDIAN ? !row->durations.nr :
-							   column == ASLEEP && !row->figures[ASLEEP];
+			bool is_blank = column >= MEDIAN ?
+						!row->durations.nr :
+						column == ASLEEP && !row->figures[ASLEEP];
 
 			fprintf(out, "%10s", is_blank ? "-" : duration_text(row->figures[column]));
 		}
@@ -193,12 +194,11 @@ static void add_json_details(json_t *item, const struct row *row)
 						(json_int_t)count_doubling(&row->durations, i)));
 	for (GList *each = shares; each; each = each->next) {
 		const struct share *share = each->data;
+		const char *name = share->caller ? share->caller->name : NULL;
 
-		json_array_append_new(callers,
-				      json_pack("{sosIsI}", "function",
-						json_text(share->caller ? share->caller->name : NULL),
-						"calls", (json_int_t)share->calls,
-						"total", (json_int_t)share->total));
+		json_array_append_new(callers, json_pack("{so sI sI}", "function", json_text(name),
+							 "calls", (json_int_t)share->calls,
+							 "total", (json_int_t)share->total));
 	}
 	json_object_set_new(item, "histogram", histogram);
 	json_object_set_new(item, "callers", callers);

@@ -8,7 +8,8 @@
 static void parse_each(GArray *triggers, StoredTrigger__Kind kind, const char *option, char **texts)
 {
 	for (char **text = texts; text && *text; text++) {
-		g_auto(GStrv) parts = g_strsplit(*text, "=", kind == STORED_TRIGGER__KIND__CALL ? 1 : 2);
+		const bool takes_value = kind != STORED_TRIGGER__KIND__CALL;
+		g_auto(GStrv) parts = g_strsplit(*text, "=", 1 + takes_value);
 		struct trigger trigger = { kind, option, g_strstrip(g_strdup(*parts ?: "")) };
 		const char *value = *parts ? parts[1] : NULL;
 
@@ -23,6 +24,7 @@ static void parse_each(GArray *triggers, StoredTrigger__Kind kind, const char *o
 
 GArray *parse_triggers(const struct options *options)
 {
+	static const struct trigger warning = { STORED_TRIGGER__KIND__WARNING };
 	GArray *triggers = g_array_new(false, false, sizeof(struct trigger));
 
 	parse_each(triggers, STORED_TRIGGER__KIND__CALL, "--on", options->on_calls);
@@ -30,7 +32,7 @@ GArray *parse_triggers(const struct options *options)
 		   options->on_slow_calls);
 	parse_each(triggers, STORED_TRIGGER__KIND__FAILURE, "--on-error", options->on_errors);
 	if (options->on_warn)
-		g_array_append_vals(triggers, &(struct trigger) { STORED_TRIGGER__KIND__WARNING }, 1);
+		g_array_append_val(triggers, warning);
 	if (triggers->len > MOST_TRIGGERS)
 		fail("a recording can have at most %d triggers", MOST_TRIGGERS);
 	return triggers;
@@ -50,7 +52,8 @@ static const char *width_of_result(const struct trigger *trigger)
 		fail("--on-error: %s cannot return an error number; choose a function that it calls",
 		     trigger->function);
 	if (returns == RETURNS__UNKNOWN)
-		note("BTF does not say what %s returns, so it was taken for an int", trigger->function);
+		note("BTF does not say what %s returns, so it was taken for an int",
+		     trigger->function);
 	return returns == RETURNS__POINTER ? "pointer" : returns == RETURNS__LONG ? "long" : "int";
 }
 

@@ -19,7 +19,8 @@ static gboolean is_within(const char *a, const char *b, unsigned int edits)
 
 void offer_name(struct guess *guess, const char *name)
 {
-	for (unsigned int edits = 0; edits < (guess->best ? guess->edits : MOST_EDITS + 1); edits++) {
+	for (unsigned int edits = 0; edits < (guess->best ? guess->edits : MOST_EDITS + 1);
+	     edits++) {
 		if (is_within(guess->typed, name, edits)) {
 			g_free(guess->best);
 			guess->best = g_strdup(name);

@@ -101,7 +101,8 @@ void take_signals(struct child *child)
 		if (pid != child->pid)
 			continue;
 		child->has_ended = true;
-		child->status = WIFEXITED(status) ? WEXITSTATUS(status) : BY_SIGNAL + WTERMSIG(status);
+		child->status = WIFEXITED(status) ? WEXITSTATUS(status) :
+						    BY_SIGNAL + WTERMSIG(status);
 	}
 	child->is_alone = pid < 0 && child->has_ended;
 }

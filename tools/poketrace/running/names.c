@@ -39,7 +39,8 @@ static void add_results(GHashTable *results, const struct btf *btf)
 		name = (char *)btf__name_by_offset(btf, type->name_off);
 		result = GINT_TO_POINTER(classify(btf, btf__type_by_id(btf, type->type)->type));
 		/* Static functions can share a name, and BTF does not say which is where. */
-		if (g_hash_table_lookup_extended(results, name, NULL, &earlier) && earlier != result)
+		if (g_hash_table_lookup_extended(results, name, NULL, &earlier) &&
+		    earlier != result)
 			result = GINT_TO_POINTER(RETURNS__UNKNOWN);
 		g_hash_table_insert(results, name, result);
 	}

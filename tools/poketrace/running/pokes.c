@@ -63,7 +63,8 @@ static size_t empty_rings(struct pokes *pokes)
 	size_t most = 0;
 
 	for (size_t i = 0; i < pokes->rings->len; i++) {
-		size_t size = empty_ring(pokes, g_array_index(pokes->rings, struct poke_ring, i).page);
+		size_t size =
+			empty_ring(pokes, g_array_index(pokes->rings, struct poke_ring, i).page);
 
 		most = MAX(most, size);
 	}
@@ -78,10 +79,16 @@ void collect_pokes(struct pokes *pokes)
 static int open_poke_ring(struct pokes *pokes, int cpu)
 {
 	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .size = sizeof(attr),
-		.text_poke = 1, .sample_id_all = 1, .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
-		.use_clockid = 1, .clockid = CLOCK_MONOTONIC,
-		.watermark = 1, .wakeup_watermark = RING_BYTES / 4,
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.size = sizeof(attr),
+		.text_poke = 1,
+		.sample_id_all = 1,
+		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+		.watermark = 1,
+		.wakeup_watermark = RING_BYTES / 4,
 	};
 	struct poke_ring ring = {
 		syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC)

@@ -62,7 +62,8 @@ static uint64_t time_if_overwritten(const union block *oldest)
 	return oldest->header.number > 1 ? time : 0;
 }
 
-static void count_gaps(struct ring *ring, struct writer *writer, const union block *blocks, size_t nr)
+static void count_gaps(struct ring *ring, struct writer *writer, const union block *blocks,
+		       size_t nr)
 {
 	for (size_t i = 1; i < nr; i++) {
 		const struct poketrace_block *before = &blocks[i - 1].header;

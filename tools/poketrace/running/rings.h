@@ -26,7 +26,7 @@ struct ring {
 unsigned int count_cpus(const struct session *session);
 void open_ring(struct ring *ring, const struct session *session, unsigned int cpu,
 	       bool of_snapshot);
-/* Copies some of what is new, but no block that ends before @since. Returns true if there is more. */
+/* Copies some of what is new, but no block that ends before @since. True if there is more. */
 bool copy_ring(struct ring *ring, struct writer *writer, uint64_t since);
 /* The ring stands still. Copies the rest, and closes it. */
 void finish_ring(struct ring *ring, struct writer *writer, uint64_t since);

@@ -77,7 +77,7 @@ void give_command(const struct session *session, const char *command)
 
 int try_adding(const struct session *session, const char *file, const char *text)
 {
-	/* Without the newline, the kernel would take the last word only at close, and say nothing. */
+	/* Without the newline, the kernel would take the word only at close, and hide errors. */
 	g_autofree char *line = g_strconcat(text, "\n", NULL);
 
 	return tracefs_instance_file_append(session->instance, file, line) < 0 ? errno : 0;
@@ -121,8 +121,8 @@ static G_GNUC_NORETURN void explain_no_function(const struct session *session, c
 	for (char **line = symbols; line && *line; line++) {
 		const char *name = strrchr(*line, ' ');
 
-		if (name && strchr("tT", name[-1]) && !fnmatch(pattern, g_strdelimit((char *)name + 1,
-										    "\t", '\0'), 0))
+		if (name && strchr("tT", name[-1]) &&
+		    !fnmatch(pattern, g_strdelimit((char *)name + 1, "\t", '\0'), 0))
 			fail("%s: '%s' cannot be traced; choose a function that calls it", option,
 			     pattern);
 	}
@@ -140,8 +140,8 @@ void add_functions(const struct session *session, const char *option, const char
 	int error;
 
 	/* tracefs would take anything else for an index, a command, or several patterns. */
-	if (!g_regex_match_simple("^(?![0-9!])([\\w.*?\\[\\]!$-]+|(?=:))(:mod:[\\w*?-]+)?\\z", pattern,
-				  G_REGEX_RAW, 0))
+	if (!g_regex_match_simple("^(?![0-9!])([\\w.*?\\[\\]!$-]+|(?=:))(:mod:[\\w*?-]+)?\\z",
+				  pattern, G_REGEX_RAW, 0))
 		fail("%s: '%s' is no function; give one name or glob, as in vfs_read, 'ext4_*' or '*:mod:ext4'",
 		     option, pattern);
 	error = try(session, what, pattern);

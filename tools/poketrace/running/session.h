@@ -28,8 +28,8 @@ char *read_state(const struct session *session);
 uint64_t state_field(const char *state, const char *key);
 
 /*
- * Calls @try with @pattern, or else with one for the copies that the compiler has made of a function
- * of that name. Exits with advice if the kernel knows neither.
+ * Calls @try with @pattern, or else with one for the copies that the compiler has made of a
+ * function of that name. Exits with advice if the kernel knows neither.
  */
 void add_functions(const struct session *session, const char *option, const char *pattern,
 		   int (*try)(const struct session *, const char *what, const char *pattern),
