@@ -37,7 +37,7 @@ def own_files(linux: str = "") -> dict[str, bytes]:
     for top in "include", "kernel", "arch", "Documentation":
         prefix = "Documentation/trace/poketrace" if top == "Documentation" else top
         for path in sorted((PROJECT / top).rglob("*")):
-            if path.is_file() and path.name not in ("conf.py", "bench.svg", "timeline.svg"):
+            if path.is_file() and path.name != "conf.py" and path.suffix != ".svg":
                 files[f"{prefix}/{path.relative_to(PROJECT / top)}"] = path
     return {name: path.read_bytes() for name, path in files.items()
             if not linux or "/compat/" not in name or f"/compat/{linux}/" in name}

@@ -96,6 +96,8 @@ struct poketrace_desk {
  * @ring: the rest is for the slow path alone. This is the ring that it last wrote to.
  * @options: the instance's settings, as it last read them
  * @level: that of the last record
+ * @leaving: in a session, the task that was last switched out here, unless it is left out. Linux's
+ *	own verdict is that of the next task by then, though this one has some calls still to make.
  * @named: some of the tasks that have a name cell in the current block
  */
 struct poketrace_part {
@@ -108,6 +110,7 @@ struct poketrace_part {
 	struct poketrace_ring *ring;
 	unsigned int options;
 	unsigned int level;
+	const struct task_struct *leaving;
 	pid_t named[4];
 };
 

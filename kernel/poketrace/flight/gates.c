@@ -60,6 +60,17 @@ noinstr void poketrace_shut_own_gates(void)
 			   poketrace_gate_for(POKETRACE_GATE_SHUT));
 }
 
+/* Is the caller inside the slow path of any recorder? It has interrupts off. */
+bool poketrace_is_writing(void)
+{
+	for (unsigned long slots = READ_ONCE(poketrace_used_slots); slots; slots &= slots - 1) {
+		if (poketrace_arch_own_writers()[__ffs(slots)].busy & BIT(interrupt_context_level()))
+			return true;
+	}
+	return false;
+}
+NOKPROBE_SYMBOL(poketrace_is_writing);
+
 /* If @regs are in a restartable section, makes them leave it. */
 noinstr void poketrace_leave_section(struct pt_regs *regs)
 {

@@ -32,6 +32,7 @@ static __always_inline bool poketrace_gate_is_open(const struct poketrace_block 
 	       sizeof(poketrace_shut_blocks);
 }
 
+bool poketrace_is_writing(void);
 void poketrace_shut_gates(unsigned int slot, int cpu);
 void poketrace_wait_for_writers(unsigned int slot);
 void poketrace_occupy_slot(struct poketrace_flight *flight);

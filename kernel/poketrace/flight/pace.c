@@ -46,14 +46,19 @@ struct brake {
 DECLARE_WAIT_QUEUE_HEAD(poketrace_raw_readers);
 static DECLARE_WAIT_QUEUE_HEAD(held_tasks);
 
+static void give_back(struct ticket *ticket)
+{
+	/* Pairs with the acquire in hand_out_ticket(), which goes on to write to the ticket. */
+	smp_store_release(&ticket->task, NULL);
+}
+
 static void hold_back(struct callback_head *work)
 {
 	struct ticket *ticket = container_of(work, struct ticket, work);
 	struct brake *brake = ticket->brake;
 	long left = READ_ONCE(brake->until) - jiffies;
 
-	/* Pairs with the acquire in hand_out_ticket(), which goes on to write to the ticket. */
-	smp_store_release(&ticket->task, NULL);
+	give_back(ticket);
 	if (left > 0 && !(current->flags & PF_EXITING))
 		wait_event_interruptible_timeout(held_tasks, !READ_ONCE(brake->behind), left);
 }
@@ -66,7 +71,7 @@ static bool current_fills_ring(const struct brake *brake)
 
 	poketrace_for_each_flight(flight) {
 		if (!test_bit(flight->slot, &brake->behind) ||
-		    poketrace_leaves_out_current(flight->tr))
+		    poketrace_leaves_out_current(flight))
 			continue;
 		WRITE_ONCE(flight->has_held_back, true);
 		fills = true;
@@ -83,7 +88,7 @@ static void hand_out_ticket(struct irq_work *work)
 	    !current_fills_ring(brake))
 		return;
 	for (int i = 0; i < NR_TICKETS; i++) {
-		/* Pairs with the release in hold_back(), which may run on another CPU. */
+		/* Pairs with the release in give_back(), which may run on another CPU. */
 		struct task_struct *holder = smp_load_acquire(&brake->tickets[i].task);
 
 		if (holder == current)
@@ -93,9 +98,11 @@ static void hand_out_ticket(struct irq_work *work)
 	}
 	if (!ticket)
 		return;
-	*ticket = (struct ticket) { .work.func = hold_back, .task = current, .brake = brake };
+	init_task_work(&ticket->work, hold_back);
+	ticket->brake = brake;
+	WRITE_ONCE(ticket->task, current);
 	if (task_work_add(current, &ticket->work, TWA_RESUME))
-		ticket->task = NULL;
+		give_back(ticket);
 }
 
 static DEFINE_PER_CPU(struct brake, brakes) = { .work = IRQ_WORK_INIT_HARD(hand_out_ticket) };
@@ -112,7 +119,8 @@ void poketrace_pace_writer(struct poketrace_flight *flight, const struct poketra
 	const u64 next = READ_ONCE(ring->copied);
 	struct brake *brake = raw_cpu_ptr(&brakes);
 
-	if (!poketrace_ring_is_filling(ring, next))
+	/* A CPU that is going offline runs no more irq_work. */
+	if (!poketrace_ring_is_filling(ring, next) || !cpu_online(raw_smp_processor_id()))
 		return;
 	/* With no barrier we can miss a reader that is about to sleep, until the next block. */
 	if (waitqueue_active(&poketrace_raw_readers))
@@ -121,14 +129,29 @@ void poketrace_pace_writer(struct poketrace_flight *flight, const struct poketra
 		return;
 	if (!test_and_set_bit(flight->slot, &brake->behind))
 		WRITE_ONCE(brake->until, jiffies + PATIENCE);
-	if (time_before(jiffies, READ_ONCE(brake->until)))
+	/* Pairs with the reader's barrier. If it has just caught up, it has missed our bit. */
+	smp_mb();
+	if (!poketrace_ring_is_filling(ring, READ_ONCE(ring->copied)))
+		clear_bit(flight->slot, &brake->behind);
+	else if (time_before(jiffies, READ_ONCE(brake->until)))
 		irq_work_queue(&brake->work);
 }
 
 static void release_brake(const struct poketrace_flight *flight, int cpu)
 {
-	if (test_and_clear_bit(flight->slot, &per_cpu(brakes, cpu).behind))
+	struct brake *brake = per_cpu_ptr(&brakes, cpu);
+
+	clear_bit(flight->slot, &brake->behind);
+	if (wq_has_sleeper(&held_tasks))
 		wake_up_interruptible_all(&held_tasks);
+	/* A task that has gone to sleep with a ticket could keep it for ever. */
+	guard(rcu)();
+	for (struct ticket *ticket = brake->tickets; ticket < brake->tickets + NR_TICKETS; ticket++) {
+		struct task_struct *holder = READ_ONCE(ticket->task);
+
+		if (holder && task_work_cancel(holder, &ticket->work))
+			give_back(ticket);
+	}
 }
 
 /* A reader has copied the blocks of @ring that come before number @next. */
@@ -139,6 +162,8 @@ void poketrace_pace_reader(struct poketrace_flight *flight, struct poketrace_rin
 		WRITE_ONCE(ring->copied, next);
 		WRITE_ONCE(per_cpu(brakes, cpu).until, jiffies + PATIENCE);
 	}
+	/* Pairs with the writer's barrier, or neither of us might take its bit back. */
+	smp_mb();
 	if (!poketrace_ring_is_filling(ring, ring->copied))
 		release_brake(flight, cpu);
 }

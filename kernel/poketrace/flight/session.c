@@ -72,14 +72,12 @@ static int show_state(struct seq_file *m, void *unused)
 {
 	struct session *session = m->private;
 	const struct poketrace_firing *firing = &session->triggers.firing;
-	bool is_in_snapshot;
 
 	guard(mutex)(&session->lock);
 	seq_printf(m, "instance: %s\n", session->name);
 	seq_printf(m, "missed: %lu\n", atomic_long_read(&session->triggers.missed));
 	if (!has_fired(session))
 		return 0;
-	is_in_snapshot = firing->trigger >= 0 && session->tr->allocated_snapshot;
 	seq_printf(m, "trigger: %d\n", firing->trigger);
 	seq_printf(m, "time: %llu\n", firing->time);
 	seq_printf(m, "cpu: %d\n", firing->cpu);
@@ -89,8 +87,9 @@ static int show_state(struct seq_file *m, void *unused)
 	seq_printf(m, "value: %#lx\n", firing->value);
 	seq_printf(m, "nanoseconds: %llu\n", firing->nanoseconds);
 	seq_printf(m, "was_on: %d\n", firing->was_on);
-	seq_printf(m, "in_snapshot: %d\n", is_in_snapshot);
-	seq_printf(m, "dropped: %lu\n", count_dropped(session->flight, is_in_snapshot, false));
+	seq_printf(m, "in_snapshot: %d\n", firing->is_in_snapshot);
+	seq_printf(m, "dropped: %lu\n",
+		   count_dropped(session->flight, firing->is_in_snapshot, false));
 	seq_printf(m, "held_back: %d\n", READ_ONCE(session->flight->has_held_back));
 	return 0;
 }
@@ -179,7 +178,9 @@ static int obey(struct session *session, char *rest)
 		return session->flight ? -EBUSY : 0;
 	}
 	if (!strcmp(word, "again") && has_fired(session)) {
-		count_dropped(session->flight, POKETRACE_SNAPSHOT, true);
+		count_dropped(session->flight, session->triggers.firing.is_in_snapshot, true);
+		if (!session->triggers.firing.is_in_snapshot && session->triggers.firing.was_on)
+			tracer_tracing_on(session->tr);
 		atomic_set(&session->triggers.state, POKETRACE_TRIGGERS_ARMED);
 		return 0;
 	}

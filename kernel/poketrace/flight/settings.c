@@ -42,11 +42,12 @@ bool poketrace_leaves_out(struct trace_array *tr, struct task_struct *task)
 				      rcu_dereference_raw(tr->function_no_pids), task);
 }
 
-bool poketrace_leaves_out_current(struct trace_array *tr)
+bool poketrace_leaves_out_current(const struct poketrace_flight *flight)
 {
+	struct trace_array *tr = flight->tr;
 	int wanted;
 
-	if (!has_pid_filter(tr))
+	if (!has_pid_filter(tr) || raw_cpu_read(flight->parts->leaving) == current)
 		return false;
 	/*
 	 * Linux looks each task up in the lists as it is switched in, and leaves the result here.
@@ -92,7 +93,7 @@ unsigned int poketrace_read_options(const struct poketrace_flight *flight)
 		options |= POKETRACE_OPTION_SLOW;
 	if (!(tr->trace_flags & TRACE_ITER(POKETRACE_CLOCK)))
 		options |= POKETRACE_OPTION_UNTIMED;
-	if (poketrace_leaves_out_current(tr))
+	if (poketrace_leaves_out_current(flight))
 		options |= POKETRACE_OPTION_OTHER_TASK;
 	/* These times cannot be worked out from cycles, so each record reads the clock itself. */
 	if (clock == trace_clock_counter || clock == trace_clock_jiffies || !flight->ns_rate)

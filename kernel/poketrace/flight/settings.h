@@ -45,7 +45,7 @@ static inline bool poketrace_graph_set_has(struct ftrace_hash __rcu **set, unsig
 }
 
 bool poketrace_leaves_out(struct trace_array *tr, struct task_struct *task);
-bool poketrace_leaves_out_current(struct trace_array *tr);
+bool poketrace_leaves_out_current(const struct poketrace_flight *flight);
 unsigned int poketrace_read_options(const struct poketrace_flight *flight);
 void poketrace_flight_log(struct trace_array *tr, const char *what, enum poketrace_refusal cause);
 struct tracer_flags *poketrace_flight_flags(struct trace_array *tr, bool is_graph);

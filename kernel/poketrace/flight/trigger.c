@@ -13,6 +13,7 @@
 #include "../api/gone_texts.h"
 #include "../api/ops.h"
 #include "../sync/lock.h"
+#include "../update/selection.h"
 #include "gates.h"
 #include "settings.h"
 #include "trigger.h"
@@ -21,12 +22,14 @@ static void finish_firing(struct irq_work *work)
 {
 	struct poketrace_triggers *triggers = container_of(work, typeof(*triggers), work);
 	struct trace_array *tr = triggers->tr;
+	const struct trace_buffer *live = READ_ONCE(tr->array_buffer.buffer);
 
-	if (triggers->firing.trigger >= 0 && tr->allocated_snapshot) {
+	if (triggers->firing.trigger >= 0 && tr->allocated_snapshot)
 		tracing_snapshot_instance(tr);
-		if (triggers->firing.was_on)
-			tracer_tracing_on(tr);
-	}
+	/* Linux takes no snapshot while the instance is paused. The history then has to stay. */
+	triggers->firing.is_in_snapshot = READ_ONCE(tr->array_buffer.buffer) != live;
+	if (triggers->firing.is_in_snapshot && triggers->firing.was_on)
+		tracer_tracing_on(tr);
 	/* Pairs with the acquire in session.c, which goes on to read the firing. */
 	atomic_set_release(&triggers->state, POKETRACE_TRIGGERS_FIRED);
 	wake_up_interruptible(&triggers->fired);
@@ -42,7 +45,11 @@ void poketrace_triggers_init(struct poketrace_triggers *triggers, struct trace_a
 /* Works in any context, with interrupts off. The caller fills in what it knows of the event. */
 void poketrace_triggers_fire(struct poketrace_triggers *triggers, struct poketrace_firing firing)
 {
-	if (atomic_cmpxchg(&triggers->state, POKETRACE_TRIGGERS_ARMED, POKETRACE_TRIGGERS_FIRING) !=
+	/* A CPU that is going offline runs no more irq_work, and an NMI can queue it on no other. */
+	const bool is_online = cpu_online(raw_smp_processor_id());
+
+	if ((!is_online && in_nmi()) ||
+	    atomic_cmpxchg(&triggers->state, POKETRACE_TRIGGERS_ARMED, POKETRACE_TRIGGERS_FIRING) !=
 	    POKETRACE_TRIGGERS_ARMED) {
 		atomic_long_add(firing.trigger >= 0, &triggers->missed);
 		return;
@@ -54,7 +61,10 @@ void poketrace_triggers_fire(struct poketrace_triggers *triggers, struct poketra
 	firing.pid = current->pid;
 	firing.epoch = READ_ONCE(poketrace_text_epoch);
 	triggers->firing = firing;
-	irq_work_queue(&triggers->work);
+	if (is_online)
+		irq_work_queue(&triggers->work);
+	else
+		irq_work_queue_on(&triggers->work, cpumask_any(cpu_online_mask));
 }
 NOKPROBE_SYMBOL(poketrace_triggers_fire);
 
@@ -82,7 +92,8 @@ static void see_call(unsigned long ip, unsigned long parent_ip, struct ftrace_op
 
 	raw_local_irq_save(flags);
 	flight = poketrace_flight_of(triggers->tr);
-	if (flight && !poketrace_leaves_out_current(flight->tr)) {
+	/* To shut the gates for a call of the slow path's own would make that retry for ever. */
+	if (flight && !poketrace_leaves_out_current(flight) && !poketrace_is_writing()) {
 		if (trigger->kind != POKETRACE_ON_CALL)
 			watch_return(flight);
 		else
@@ -158,12 +169,17 @@ int poketrace_triggers_add(struct poketrace_triggers *triggers,
 	*trigger = *wanted;
 	trigger->ops.func = see_call;
 	trigger->ops.private = triggers;
+	scoped_guard(mutex, &ftrace_lock)
+		poketrace_ops_init(&trigger->ops);
 	if (trigger->kind != POKETRACE_ON_WARNING) {
 		/* A pattern that only takes away would leave the filter empty, which means all. */
 		err = *functions == '!' ? -EINVAL :
 					  ftrace_set_filter(&trigger->ops, functions, 0, 1);
-		scoped_guard(mutex, &ftrace_lock)
+		scoped_guard(mutex, &ftrace_lock) {
+			/* The slow path searches the filter, which a module's load can replace. */
+			poketrace_expect_readers(&trigger->ops, &trigger->ops);
 			err = err ?: poketrace_attach(&trigger->ops, POKETRACE_ATTACH_LAST);
+		}
 	}
 	if (err)
 		ftrace_free_filter(&trigger->ops);

@@ -49,6 +49,7 @@ struct poketrace_trigger {
  * @value: what the function returned
  * @nanoseconds: how long it took
  * @was_on: nothing else had switched the recording off before
+ * @is_in_snapshot: the rings with the history have become the snapshot
  */
 struct poketrace_firing {
 	int trigger;
@@ -60,6 +61,7 @@ struct poketrace_firing {
 	unsigned long value;
 	u64 nanoseconds;
 	bool was_on;
+	bool is_in_snapshot;
 };
 
 enum poketrace_trigger_state {

@@ -632,6 +632,7 @@ void poketrace_flight_switch(void *writer_at, bool preempt, struct task_struct *
 	/* Nobody waits for this probe, so the slot may have another recorder by now. */
 	while (take_gate(&draft, (unsigned long)writer_at) && draft.flight->follows_switches) {
 		detail = describe_switch(draft.flight->tr, preempt, next, prev_state);
+		draft.part->leaving = detail & POKETRACE_SWITCH_FROM_OTHER ? NULL : prev;
 		if ((detail & both) == both)
 			break;
 		take_time(&draft);

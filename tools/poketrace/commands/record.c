@@ -159,6 +159,7 @@ static void configure(struct recorder *recorder, const struct options *options)
 	/* A new instance has the options of the top level, whatever those are. */
 	set_file(session, "options/overwrite", "1");
 	set_file(session, "options/flight-clock", "1");
+	set_file(session, "options/pause-on-trace", "0");
 	set_file(session, "options/function-fork", recorder->follows_command ? "1" : "0");
 	/* This clock agrees between CPUs, and perf can use it too. */
 	set_file(session, "trace_clock", "mono");
@@ -213,6 +214,14 @@ static void announce(const struct recorder *recorder)
 		say("recording all tasks; Ctrl-C ends it");
 }
 
+/* Call this when the triggers are armed again. Events after the last firing are not missed. */
+static void count_missed(struct recorder *recorder)
+{
+	g_autofree char *state = read_state(&recorder->session);
+
+	recorder->writer.summary.missed_triggers = state_field(state, "missed");
+}
+
 /* The rate of calls is known only once a ring has filled. */
 static void grow(struct recorder *recorder, uint64_t held)
 {
@@ -223,6 +232,8 @@ static void grow(struct recorder *recorder, uint64_t held)
 	if (held >= recorder->needed || bytes <= recorder->ring_bytes)
 		return;
 	error = try_size(recorder, bytes);
+	if (error != EBUSY)
+		count_missed(recorder);
 	if (error == ENOMEM)
 		recorder->most_ring_bytes = recorder->ring_bytes;
 	if (error)
@@ -328,9 +339,7 @@ static bool take_firing(struct recorder *recorder)
 	if (!is_trigger || recorder->nr_fired == recorder->nr_wanted)
 		return false;
 	give_command(&recorder->session, "again");
-	g_free(state);
-	state = read_state(&recorder->session);
-	recorder->writer.summary.missed_triggers = state_field(state, "missed");
+	count_missed(recorder);
 	return true;
 }
 
@@ -419,7 +428,7 @@ static void add_notes(const struct recorder *recorder)
 		note("the rings held less than %s; give more with --memory",
 		     duration_text(recorder->needed));
 	if (summary->missed_triggers)
-		note("%lu more events met a trigger while a snapshot was being saved",
+		note("%lu events were missed while a snapshot was saved or the rings grew",
 		     summary->missed_triggers);
 	if (recorder->nr_fired < recorder->nr_wanted)
 		note("%lu of %lu triggers fired", recorder->nr_fired, recorder->nr_wanted);

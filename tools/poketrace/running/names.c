@@ -96,7 +96,7 @@ void check_addresses_are_shown(void)
 		fail("/proc/kallsyms hides its addresses, so no call would have a name; run: sysctl kernel.kptr_restrict=1");
 }
 
-static int by_address(const void *a, const void *b, void *unused)
+static int by_address(const void *a, const void *b)
 {
 	const StoredSymbol *left = *(StoredSymbol **)a, *right = *(StoredSymbol **)b;
 
@@ -161,7 +161,7 @@ static void add_symbols(StoredSummary *summary, GHashTable *results)
 	while (getline(&line, &room, file) > 0)
 		add_symbol(summary, line, names, results);
 	fclose(file);
-	g_qsort_with_data(summary->symbols, summary->n_symbols, sizeof(void *), by_address, NULL);
+	qsort(summary->symbols, summary->n_symbols, sizeof(void *), by_address);
 }
 
 void add_names(StoredSummary *summary, const char *tracefs)
