@@ -103,6 +103,18 @@ static int by_address(const void *a, const void *b)
 	return (left->address > right->address) - (left->address < right->address);
 }
 
+/* The functions of a module that has gone are listed as data, at their text's alias. */
+static bool is_code(const StoredSummary *summary, uint64_t address, char type)
+{
+	if (type != 'r')
+		return type && strchr("tTwW", type);
+	for (size_t i = 0; i < summary->n_gone_texts; i++) {
+		if (address - summary->gone_texts[i]->alias < summary->gone_texts[i]->size)
+			return true;
+	}
+	return false;
+}
+
 /* "ffffffffc0000010 t name\t[module]" */
 static void add_symbol(StoredSummary *summary, char *line, GStringChunk *names, GHashTable *results)
 {
@@ -110,7 +122,7 @@ static void add_symbol(StoredSummary *summary, char *line, GStringChunk *names, 
 	StoredSymbol *symbol;
 	char *name, *module;
 
-	if (*line != ' ' || !line[1] || !strchr("tTwW", line[1]))
+	if (*line != ' ' || !is_code(summary, address, line[1]))
 		return;
 	name = strtok(line + 2, " \t\n");
 	/* These name the padding before a function. */
@@ -131,23 +143,20 @@ static void add_symbol(StoredSummary *summary, char *line, GStringChunk *names, 
 		symbol->returns = RETURNS__UNKNOWN;
 }
 
-static void add_gone_texts(StoredSummary *summary, char **lines)
+/* Returns a number that changes whenever a text goes. */
+static uint64_t add_gone_texts(StoredSummary *summary, const char *tracefs)
 {
-	for (char **line = lines; line && *line; line++) {
-		StoredGoneText text = STORED_GONE_TEXT__INIT;
+	g_auto(GStrv) lines = read_lines(tracefs, "flight_modules", NULL);
+	StoredGoneText text = STORED_GONE_TEXT__INIT;
 
+	summary->n_gone_texts = 0;
+	for (char **line = lines; line && *line; line++) {
 		if (sscanf(*line, "first_known_epoch %u", &summary->first_known_epoch) != 1 &&
 		    sscanf(*line, "%u %lx %x %lx", &text.last_epoch, &text.start, &text.size,
 			   &text.alias) == 4)
 			*add_message(summary, gone_texts, stored_gone_text__init) = text;
 	}
-}
-
-static char *read_gone_texts(const char *tracefs)
-{
-	g_auto(GStrv) lines = read_lines(tracefs, "flight_modules", NULL);
-
-	return lines ? g_strjoinv("\n", lines) : g_strdup("");
+	return text.alias;
 }
 
 static void add_symbols(StoredSummary *summary, GHashTable *results)
@@ -166,20 +175,18 @@ static void add_symbols(StoredSummary *summary, GHashTable *results)
 
 void add_names(StoredSummary *summary, const char *tracefs)
 {
-	g_autofree char *before = NULL, *after = read_gone_texts(tracefs);
+	uint64_t before, after = add_gone_texts(summary, tracefs);
 	g_autoptr(GHashTable) results = read_results();
-	g_auto(GStrv) lines = NULL;
 	int tries = 4;
 
 	summary->has_types = g_hash_table_size(results);
-	/* If a module goes meanwhile, kallsyms may have had neither its names nor their aliases. */
+	/*
+	 * If a module goes meanwhile, kallsyms may have had neither its names nor their aliases.
+	 * Should that go on, the later list leaves its calls unnamed, and never named wrongly.
+	 */
 	do {
-		g_free(before);
-		before = g_steal_pointer(&after);
+		before = after;
 		add_symbols(summary, results);
-		after = read_gone_texts(tracefs);
-	} while (strcmp(before, after) && --tries);
-	/* With the later list, such a module's calls have no names, and never another's. */
-	lines = g_strsplit(after, "\n", 0);
-	add_gone_texts(summary, lines);
+		after = add_gone_texts(summary, tracefs);
+	} while (after != before && --tries);
 }

@@ -30,7 +30,7 @@ exits 2 poketrace record -- no-such-command
 has said 'no such command'
 exits 2 poketrace record -- /etc/passwd
 has said 'cannot run /etc/passwd: Permission denied'
-exits 2 setpriv --reuid=65534 poketrace record -- true
+exits 2 /usr/bin/setpriv --reuid=65534 poketrace record -- true
 has said 'as root'
 restriction=$(cat /proc/sys/kernel/kptr_restrict)
 echo 2 >/proc/sys/kernel/kptr_restrict

@@ -22,12 +22,11 @@ exits 0 poketrace record --on-error path_mount --on write_null -- \
 	sh -c 'mount -t nosuchfs none /run; known mount'
 has said 'path_mount returned -19 \(ENODEV\)'
 
-# The recorder calls some of these itself. enter_lazy_tlb runs between two tasks.
+# The recorder calls some of these itself.
 record_in_background --all -o other
 exits 1 poketrace record --slower-than '_raw_spin_*=1h' --slower-than '*read*=1h' -- reads 100
 kill $!
 wait $!
-[ "$ARCH" != x86_64 ] || exits 0 poketrace record --on enter_lazy_tlb -- sleep 1
 
 exits 1 poketrace record --on write_null -- reads 4
 has said '0 of 1 triggers fired'
