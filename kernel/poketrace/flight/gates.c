@@ -64,7 +64,8 @@ noinstr void poketrace_shut_own_gates(void)
 bool poketrace_is_writing(void)
 {
 	for (unsigned long slots = READ_ONCE(poketrace_used_slots); slots; slots &= slots - 1) {
-		if (poketrace_arch_own_writers()[__ffs(slots)].busy & BIT(interrupt_context_level()))
+		if (poketrace_arch_own_writers()[__ffs(slots)].busy &
+		    BIT(interrupt_context_level()))
 			return true;
 	}
 	return false;

@@ -146,7 +146,8 @@ static void release_brake(const struct poketrace_flight *flight, int cpu)
 		wake_up_interruptible_all(&held_tasks);
 	/* A task that has gone to sleep with a ticket could keep it for ever. */
 	guard(rcu)();
-	for (struct ticket *ticket = brake->tickets; ticket < brake->tickets + NR_TICKETS; ticket++) {
+	for (struct ticket *ticket = brake->tickets; ticket < brake->tickets + NR_TICKETS;
+	     ticket++) {
 		struct task_struct *holder = READ_ONCE(ticket->task);
 
 		if (holder && task_work_cancel(holder, &ticket->work))

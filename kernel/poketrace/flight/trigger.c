@@ -45,7 +45,8 @@ void poketrace_triggers_init(struct poketrace_triggers *triggers, struct trace_a
 /* Works in any context, with interrupts off. The caller fills in what it knows of the event. */
 void poketrace_triggers_fire(struct poketrace_triggers *triggers, struct poketrace_firing firing)
 {
-	/* A CPU that is going offline runs no more irq_work, and an NMI can queue it on no other. */
+	/* A CPU that is going offline runs no more irq_work, and an NMI can queue it on no other.
+	 */
 	const bool is_online = cpu_online(raw_smp_processor_id());
 
 	if ((!is_online && in_nmi()) ||

@@ -221,6 +221,7 @@ static void draw_all(struct flame *flame, const struct model *model)
 	if (losses)
 		fprintf(flame->file, "<text x=\"4\" y=\"49\" fill=\"#c00\">Not whole: %s</text>\n",
 			losses);
+	fputs("<style>g rect { stroke: white; stroke-width: 0.6 }</style>\n", flame->file);
 	fputs("<g cursor=\"pointer\">\n", flame->file);
 	if (flame->all.total)
 		draw(flame, &flame->all, 0, 0);

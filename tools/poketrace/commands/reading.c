@@ -12,7 +12,7 @@ static void check_pattern(const StoredSummary *summary, const char *pattern)
 	}
 	for (size_t i = 0; i < summary->n_symbols; i++)
 		offer_name(&guess, summary->symbols[i]->name);
-	fail("the recorded kernel has no function '%s'; %s", pattern,
+	fail("the recorded kernel has no traceable function '%s'; %s", pattern,
 	     advice(&guess, "poketrace report lists those that ran"));
 }
 

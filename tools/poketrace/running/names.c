@@ -7,6 +7,7 @@
 #include "names.h"
 #include "users.h"
 
+#define KALLSYMS	"/proc/kallsyms"
 #define BTF_FOLDER	"/sys/kernel/btf"
 
 static Returns classify(const struct btf *btf, uint32_t id)
@@ -73,18 +74,18 @@ Returns result_of(GHashTable *results, const char *name)
 	return GPOINTER_TO_INT(g_hash_table_lookup(results, bare ?: name));
 }
 
-static FILE *open_kallsyms(void)
+static FILE *open_list(const char *path)
 {
-	FILE *file = fopen("/proc/kallsyms", "re");
+	FILE *file = fopen(path, "re");
 
 	if (!file)
-		fail("/proc/kallsyms: %s; names need it, and CONFIG_KALLSYMS", g_strerror(errno));
+		fail("cannot read the names of functions from %s: %s", path, g_strerror(errno));
 	return file;
 }
 
 void check_addresses_are_shown(void)
 {
-	FILE *file = open_kallsyms();
+	FILE *file = open_list(KALLSYMS);
 	uint64_t address = 0;
 	char type = 'A';
 
@@ -115,16 +116,13 @@ static bool is_code(const StoredSummary *summary, uint64_t address, char type)
 	return false;
 }
 
-/* "ffffffffc0000010 t name\t[module]" */
-static void add_symbol(StoredSummary *summary, char *line, GStringChunk *names, GHashTable *results)
+/* @line is what follows the address and the type: a name, and perhaps a module in brackets. */
+static void add_symbol(StoredSummary *summary, uint64_t address, char *line, GStringChunk *names,
+		       GHashTable *results)
 {
-	const uint64_t address = strtoull(line, &line, 16);
+	char *name = strtok(line, " \t\n"), *module;
 	StoredSymbol *symbol;
-	char *name, *module;
 
-	if (*line != ' ' || !is_code(summary, address, line[1]))
-		return;
-	name = strtok(line + 2, " \t\n");
 	/* These name the padding before a function. */
 	if (!name || g_str_has_prefix(name, "__pfx_") || g_str_has_prefix(name, "__cfi_"))
 		return;
@@ -159,16 +157,36 @@ static uint64_t add_gone_texts(StoredSummary *summary, const char *tracefs)
 	return text.alias;
 }
 
-static void add_symbols(StoredSummary *summary, GHashTable *results)
+static bool has_pokes(const StoredSummary *summary)
 {
+	for (size_t i = 0; i < summary->n_snapshots; i++) {
+		if (summary->snapshots[i]->n_pokes)
+			return true;
+	}
+	return false;
+}
+
+/* The list of traceable functions takes a tenth as long to read as kallsyms, and mostly will do. */
+static void add_symbols(StoredSummary *summary, GHashTable *results, const char *tracefs)
+{
+	g_autofree char *sites =
+		g_build_filename(tracefs, "available_filter_functions_addrs", NULL);
+	const bool needs_all = summary->n_gone_texts || has_pokes(summary);
 	GStringChunk *names = g_string_chunk_new(1 << 20);
+	FILE *file = open_list(needs_all ? KALLSYMS : sites);
 	g_autofree char *line = NULL;
-	FILE *file = open_kallsyms();
 	size_t room = 0;
 
 	summary->n_symbols = 0;
-	while (getline(&line, &room, file) > 0)
-		add_symbol(summary, line, names, results);
+	while (getline(&line, &room, file) > 0) {
+		char *rest;
+		const uint64_t address = strtoull(line, &rest, 16);
+
+		if (!needs_all)
+			add_symbol(summary, address, rest, names, results);
+		else if (*rest == ' ' && is_code(summary, address, rest[1]))
+			add_symbol(summary, address, rest + 2, names, results);
+	}
 	fclose(file);
 	qsort(summary->symbols, summary->n_symbols, sizeof(void *), by_address);
 }
@@ -186,7 +204,7 @@ void add_names(StoredSummary *summary, const char *tracefs)
 	 */
 	do {
 		before = after;
-		add_symbols(summary, results);
+		add_symbols(summary, results, tracefs);
 		after = add_gone_texts(summary, tracefs);
 	} while (after != before && --tries);
 }
