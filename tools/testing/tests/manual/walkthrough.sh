@@ -1,15 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
-# The walkthrough's commands, as printed, lead to its answer.
+# The walkthrough's commands, as printed, lead to its answers.
 # arch: x86
+# needs: POKETRACE_FLIGHT DEBUG_INFO_BTF
 sed -n 's/^  guest# //p' /opt/manual/walkthrough.rst >commands
 # Not straight into a file, which would be on the tmpfs that is being traced.
 printed=$(bash commands 2>&1)
-rm /tmp/file
+rm /tmp/file /tmp/new /tmp/old
 echo "$printed" | tee output
-is "refusals" "$(grep -cE 'commands: line [0-9]+:' output)" 1
-is "pages in both profiles" "$(awk '$1 == "shmem_write_begin" { n += $2 } END { print n }' output)" 20480
-has output 'try: shmem_get_folio_gfp\.'
-is "calls in the graph" "$(count output '\|  shmem_get_folio_gfp.*\{')" 2
-is "allocations in the graph" "$(count output '\|    __folio_alloc')" 1
-has output '^trampoline: .* ->ftrace_graph_func$'
-is "perf's counts" "$(awk '$2 == "ftrace:function" { print $1 }' output | xargs)" "10240 0"
+has output ' ms +\} pt_refill \[pt_rare\]'
+has output '^ +shmem_parse_one  <- returned EINVAL first$'
+is "pages of both runs" "$(awk '$NF == "shmem_write_begin" { print $1 }' output | xargs)" "10240 10240"
+is "pages that were charged" "$(awk '$NF == "shmem_inode_acct_blocks" { print $1 }' output)" 10240
+has new.svg '<title>shmem_write_begin: '
+has output '^new.pftrace: [0-9]+ slices'
