@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Reads on the host what poketrace record wrote in a guest, and has Perfetto load its timeline."""
 
+import re
+
 from boot.cache import scratch
 from boot.machine import Machine
 
@@ -41,7 +43,9 @@ def check_slow(path):
     trigger = data("report", path)["snapshots"][0]["trigger"]
     assert len(found["slow"]) == 1 and abs(found["slow"][0][0] - trigger["nanoseconds"]) < 10000
     assert found["marks"][-1] == ("Triggers", trigger["description"])
-    assert [name for _, name in found["marks"] if name.startswith("read_zero+")]
+    # With out-of-line stubs, powerpc changes the site's stub and not the function.
+    assert [name for _, name in found["marks"]
+            if re.match(r"read_zero\+0x\w+: 5 bytes patched|\w+\+0x\w+: 4 bytes patched", name)]
 
 
 def check_overwritten(path):
