@@ -354,6 +354,9 @@ static bool is_over(struct recorder *recorder)
 	if (child->has_ended && !had_ended && !child->is_alone)
 		say("%s has ended, but not all of its children have; Ctrl-C saves now",
 		    child->name);
+	/* A task reports its end a few calls early, and we may have taken its CPU. */
+	if (child->is_alone)
+		g_usleep(1000);
 	return child->is_alone;
 }
 

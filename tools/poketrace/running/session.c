@@ -17,17 +17,13 @@
 
 static G_GNUC_NORETURN void explain_no_session(const char *tracefs, int error)
 {
-	g_autofree char *state = g_build_filename(tracefs, "poketrace_state", NULL);
-
 	if (error == EACCES)
 		fail("%s/flight_session: %s; run this as root", tracefs, g_strerror(error));
 	if (error == EPERM)
 		fail("the kernel is locked down against tracing; boot without lockdown=confidentiality");
 	if (error != ENOENT)
 		fail("%s/flight_session: %s", tracefs, g_strerror(error));
-	if (g_file_test(state, G_FILE_TEST_EXISTS))
-		fail("this kernel lacks CONFIG_POKETRACE_FLIGHT, or has an older poketrace; rebuild it");
-	fail("this kernel lacks CONFIG_POKETRACE; build one with make graft, or try one with poketrace-boot");
+	fail("this kernel lacks CONFIG_POKETRACE_FLIGHT, or has an older poketrace; rebuild it");
 }
 
 void open_session(struct session *session)
@@ -36,6 +32,9 @@ void open_session(struct session *session)
 	struct stat pids;
 	char name[64];
 
+	/* This comes first, since neither root nor tracefs would help. */
+	if (access("/sys/module/poketrace", F_OK))
+		fail("this kernel lacks CONFIG_POKETRACE; build one with make graft, or try one with poketrace-boot");
 	session->tracefs = find_tracefs();
 	path = g_build_filename(session->tracefs, "flight_session", NULL);
 	session->fd = open(path, O_RDWR | O_CLOEXEC);
