@@ -45,7 +45,7 @@ static int open_side(struct inode *inode, struct file *file, enum poketrace_side
 
 	if (err)
 		return err;
-	reader = kvzalloc(sizeof(*reader), GFP_KERNEL);
+	reader = kvzalloc_obj(*reader);
 	if (!reader) {
 		trace_array_put(inode->i_private);
 		return -ENOMEM;

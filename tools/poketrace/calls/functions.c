@@ -127,7 +127,7 @@ char *describe_address(const struct functions *functions, uint64_t address)
 
 	/* A text poke has no epoch, so it could be in any of the modules that had this address. */
 	if (!symbol || gone_text_at(functions->summary, address, 0))
-		return g_strdup("code that has gone");
+		return g_strdup("code without a name");
 	return g_strdup_printf("%s+0x%lx", symbol->name, address - symbol->address);
 }
 

@@ -122,7 +122,7 @@ static json_t *json_call(const struct task *task, const struct call *call)
 
 	if (has_value)
 		value = format_result(result, call->function, call->value);
-	return json_pack("{so so sI sI sI sI sI so si ss ss? si ss? sb sb}",
+	return json_pack("{s:o s:o s:I s:I s:I s:I s:I s:o s:i s:s s:s? s:i s:s? s:b s:b}",
 			 "function", json_text(call->function->name),
 			 "module", json_text(call->function->module),
 			 "start", (json_int_t)call->start, "duration", (json_int_t)call->duration,

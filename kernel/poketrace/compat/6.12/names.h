@@ -11,6 +11,7 @@
 /* Only later releases of 6.12 have kzalloc_obj(). Its flags are optional. */
 #ifndef kzalloc_obj
 #define kzalloc_obj(object, flags...)	kzalloc(sizeof(object), (flags + 0) ?: GFP_KERNEL)
+#define kvzalloc_obj(object)		kvzalloc(sizeof(object), GFP_KERNEL)
 #endif
 
 /* 6.12 takes a sysctl table that is not const, although it never writes to it. */

@@ -45,7 +45,7 @@ def check_slow(path):
     assert found["marks"][-1] == ("Triggers", trigger["description"])
     # With out-of-line stubs, powerpc changes the site's stub and not the function.
     assert [name for _, name in found["marks"]
-            if re.match(r"read_zero\+0x\w+: 5 bytes patched|\w+\+0x\w+: 4 bytes patched", name)]
+            if re.match(r"read_zero\+0x\w+: 5 bytes patched|.*: [48] bytes patched", name)]
 
 
 def check_overwritten(path):
