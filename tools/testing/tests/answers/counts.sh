@@ -20,8 +20,11 @@ wait $bystander || true
 
 # The recorder is stopped for two seconds, in which the command would fill its rings many times.
 # shellcheck disable=SC2016
-exits 0 poketrace record --memory 2M -- \
-	sh -c 'kill -STOP $PPID; (sleep 2; kill -CONT $PPID) & reads 50000; wait'
+poketrace record --memory 2M -- sh -c 'kill -STOP $PPID; : >stopped; exec reads 50000' 2>said &
+await test -e stopped
+sleep 2
+kill -CONT $!
+wait $!
 has said 'held back'
 is "reads behind a slow reader" "$(reported poketrace.data read_zero)" 50000
 
