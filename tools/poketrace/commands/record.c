@@ -250,7 +250,7 @@ static void tick(struct recorder *recorder)
 	/* While a command runs, the terminal is its own. */
 	if (recorder->is_whole) {
 		if (!recorder->child.pid || recorder->child.has_ended)
-			show_status("%lu calls and returns, %s", recorder->writer.nr_records,
+			show_status("recorded %s; %s written", duration_text(now() - recorder->since),
 				    size_text(recorder->writer.size));
 		return;
 	}
