@@ -107,13 +107,13 @@ struct function *look_up_function(struct functions *functions, uint64_t address,
 		.module = *symbol->module ? symbol->module : NULL,
 		.label = g_steal_pointer(&label),
 		.id = functions->all->len,
-		.returns = symbol->returns <= RETURNS__POINTER ? symbol->returns : RETURNS__UNKNOWN,
+		.returns = symbol->returns <= RESULT__POINTER ? symbol->returns : RESULT__UNKNOWN,
 		.is_wanted = !functions->patterns,
 	};
 	function->is_system_call = !function->module && is_system_call(function->name) &&
-				   (!function->returns || function->returns == RETURNS__LONG);
+				   (!function->returns || function->returns == RESULT__LONG);
 	if (function->is_system_call)
-		function->returns = RETURNS__LONG;
+		function->returns = RESULT__LONG;
 	for (char **pattern = functions->patterns; pattern && *pattern; pattern++)
 		function->is_wanted |= name_matches(*pattern, function->name);
 	g_ptr_array_add(functions->all, function);
@@ -134,17 +134,17 @@ char *describe_address(const struct functions *functions, uint64_t address)
 unsigned int error_in(const struct function *function, uint64_t value)
 {
 	switch (function->returns) {
-	case RETURNS__UNKNOWN:
+	case RESULT__UNKNOWN:
 		/* An int may have zeros above it, but no pointer has only its low half so. */
 		if (value >> 32 && ~value >> 32)
 			return 0;
 		G_GNUC_FALLTHROUGH;
-	case RETURNS__INT:
-	case RETURNS__UNSIGNED:
+	case RESULT__INT:
+	case RESULT__UNSIGNED:
 		value = (int32_t)value;
 		G_GNUC_FALLTHROUGH;
-	case RETURNS__LONG:
-	case RETURNS__POINTER:
+	case RESULT__LONG:
+	case RESULT__POINTER:
 		return -value <= MAX_ERROR ? -value : 0;
 	default:
 		return 0;
@@ -153,24 +153,24 @@ unsigned int error_in(const struct function *function, uint64_t value)
 
 char *format_result(char buffer[48], const struct function *function, uint64_t value)
 {
-	const char *doubt = function->returns == RETURNS__UNKNOWN ? "?" : "";
+	const char *doubt = function->returns == RESULT__UNKNOWN ? "?" : "";
 	const unsigned int error = error_in(function, value);
 
-	if (function->returns == RETURNS__NOTHING)
+	if (function->returns == RESULT__NOTHING)
 		return NULL;
-	if (function->returns == RETURNS__BYTE)
+	if (function->returns == RESULT__BYTE)
 		sprintf(buffer, "%u", (uint8_t)value);
-	else if (function->returns == RETURNS__SHORT)
+	else if (function->returns == RESULT__SHORT)
 		sprintf(buffer, "%u", (uint16_t)value);
-	else if (function->returns == RETURNS__UNSIGNED)
+	else if (function->returns == RESULT__UNSIGNED)
 		sprintf(buffer, "%u", (uint32_t)value);
 	else if (error_name(error))
 		sprintf(buffer, "-%u (%s)%s", error, error_name(error), doubt);
-	else if (function->returns == RETURNS__INT)
+	else if (function->returns == RESULT__INT)
 		sprintf(buffer, "%d", (int32_t)value);
-	else if (function->returns == RETURNS__POINTER && !value)
+	else if (function->returns == RESULT__POINTER && !value)
 		sprintf(buffer, "NULL");
-	else if (function->returns != RETURNS__POINTER && (int64_t)value == (int32_t)value)
+	else if (function->returns != RESULT__POINTER && (int64_t)value == (int32_t)value)
 		sprintf(buffer, "%d%s", (int32_t)value, doubt);
 	else
 		sprintf(buffer, "0x%lx%s", value, doubt);

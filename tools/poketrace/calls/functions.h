@@ -23,7 +23,7 @@ struct function {
 	const char *module;
 	char *label;
 	unsigned int id;
-	Returns returns;
+	Result returns;
 	bool is_system_call;
 	bool is_wanted;
 	void *data;

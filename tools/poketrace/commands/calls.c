@@ -115,7 +115,7 @@ static void print_end(const struct tree *tree, const struct task *task, struct c
 
 static json_t *json_call(const struct task *task, const struct call *call)
 {
-	const bool has_value = call->has_returned && call->function->returns != RETURNS__NOTHING;
+	const bool has_value = call->has_returned && call->function->returns != RESULT__NOTHING;
 	const unsigned int error = has_value ? error_in(call->function, call->value) : 0;
 	const char *value = NULL;
 	char result[48];

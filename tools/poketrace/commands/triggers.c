@@ -42,19 +42,19 @@ GArray *parse_triggers(const struct options *options)
 static const char *width_of_result(const struct trigger *trigger)
 {
 	static GHashTable *results;
-	Returns kind;
+	Result kind;
 
 	if (strpbrk(trigger->function, "*?[:"))
 		fail("--on-error takes the name of one function, since what it returns has to be known");
 	results = results ?: read_results();
 	kind = result_of(results, trigger->function);
-	if (kind == RETURNS__NOTHING || kind == RETURNS__BYTE || kind == RETURNS__SHORT)
+	if (kind == RESULT__NOTHING || kind == RESULT__BYTE || kind == RESULT__SHORT)
 		fail("--on-error: %s cannot return an error number; choose a function that it calls",
 		     trigger->function);
-	if (kind == RETURNS__UNKNOWN)
+	if (kind == RESULT__UNKNOWN)
 		note("BTF does not say what %s returns, so it was taken for an int",
 		     trigger->function);
-	return kind == RETURNS__POINTER ? "pointer" : kind == RETURNS__LONG ? "long" : "int";
+	return kind == RESULT__POINTER ? "pointer" : kind == RESULT__LONG ? "long" : "int";
 }
 
 static int try_trigger(const struct session *session, const char *command, const char *pattern)

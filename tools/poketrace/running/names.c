@@ -10,19 +10,19 @@
 #define KALLSYMS	"/proc/kallsyms"
 #define BTF_FOLDER	"/sys/kernel/btf"
 
-static Returns classify(const struct btf *btf, uint32_t id)
+static Result classify(const struct btf *btf, uint32_t id)
 {
 	const int resolved = btf__resolve_type(btf, id);
 	const struct btf_type *type = resolved > 0 ? btf__type_by_id(btf, resolved) : NULL;
 
 	if (type && btf_is_ptr(type))
-		return RETURNS__POINTER;
+		return RESULT__POINTER;
 	if (!type || !(btf_is_int(type) || btf_is_any_enum(type)))
-		return RETURNS__NOTHING;
+		return RESULT__NOTHING;
 	if (type->size == sizeof(int))
 		return btf_is_int(type) && !(btf_int_encoding(type) & BTF_INT_SIGNED) ?
-		       RETURNS__UNSIGNED : RETURNS__INT;
-	return type->size == 1 ? RETURNS__BYTE : type->size == 2 ? RETURNS__SHORT : RETURNS__LONG;
+		       RESULT__UNSIGNED : RESULT__INT;
+	return type->size == 1 ? RESULT__BYTE : type->size == 2 ? RESULT__SHORT : RESULT__LONG;
 }
 
 /* The names stay in @btf, which is never freed. */
@@ -42,7 +42,7 @@ static void add_results(GHashTable *results, const struct btf *btf)
 		/* Static functions can share a name, and BTF does not say which is where. */
 		if (g_hash_table_lookup_extended(results, name, NULL, &earlier) &&
 		    earlier != result)
-			result = GINT_TO_POINTER(RETURNS__UNKNOWN);
+			result = GINT_TO_POINTER(RESULT__UNKNOWN);
 		g_hash_table_insert(results, name, result);
 	}
 }
@@ -67,7 +67,7 @@ GHashTable *read_results(void)
 	return results;
 }
 
-Returns result_of(GHashTable *results, const char *name)
+Result result_of(GHashTable *results, const char *name)
 {
 	g_autofree char *bare = strchr(name, '.') ? g_strndup(name, strcspn(name, ".")) : NULL;
 
@@ -137,8 +137,8 @@ static void add_symbol(StoredSummary *summary, uint64_t address, char *line, GSt
 	}
 	symbol->returns = symbol->returns ?: result_of(results, name);
 	/* The compiler may have dropped the result of such a copy, or given it another. */
-	if (symbol->returns != RETURNS__NOTHING && (strstr(name, ".isra") || strstr(name, ".part")))
-		symbol->returns = RETURNS__UNKNOWN;
+	if (symbol->returns != RESULT__NOTHING && (strstr(name, ".isra") || strstr(name, ".part")))
+		symbol->returns = RESULT__UNKNOWN;
 }
 
 /* Returns a number that changes whenever a text goes. */

@@ -7,10 +7,10 @@
 
 #include "calls/format.h"
 
-/* A table from a function's name to its Returns. It is empty if the kernel has no BTF. */
+/* A table from a function's name to its Result. It is empty if the kernel has no BTF. */
 GHashTable *read_results(void);
 /* Of the function itself, also for a copy that the compiler has made of it. */
-Returns result_of(GHashTable *results, const char *name);
+Result result_of(GHashTable *results, const char *name);
 
 /* Exits if kallsyms shows us no addresses. */
 void check_addresses_are_shown(void);

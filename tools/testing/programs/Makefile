@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
-STATIC := put peek stamp replay function_event listen workload many_events link_late known
+STATIC := put peek stamp replay function_event listen workload many_events link_late known \
+	  on_terminal
 
 all: $(addprefix bin/,$(STATIC) bpf_client bpf_images bpf_many bpf_outlive)
 
