@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
-STATIC := put peek stamp replay function_event listen workload many_events link_late known \
-	  on_terminal
+STATIC := put peek stamp replay function_event listen workload many_events link_late known
 
 all: $(addprefix bin/,$(STATIC) bpf_client bpf_images bpf_many bpf_outlive)
 

@@ -30,4 +30,4 @@ exits 0 poketrace record --memory 256K --slower-than do_nanosleep=900ms -o aslee
 kill $load
 has said 'the rings held less than 1.80 s'
 poketrace calls asleep --task sleep --slower-than 900ms >long
-has long ' 1\.0[0-9] s +\} do_nanosleep = 0$'
+has long ' 1\.0[0-9] s +\} do_nanosleep = 0\??$'

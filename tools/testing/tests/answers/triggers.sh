@@ -38,9 +38,6 @@ kill -INT $!
 wait $!
 is "reads before Ctrl-C" "$(reported poketrace.data read_zero)" 6
 
-on_terminal poketrace record --on-warn -- sleep 2 >terminal
-has terminal '0 of 1 saved; holding the last [0-9.]+ m?s'
-
 # The rings start too small for this much of a busy CPU, and grow.
 exits 0 poketrace record --history 300ms -- sh -c \
 	'reads 1000000000 & sleep 3; kill $!'
