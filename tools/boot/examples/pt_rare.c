@@ -35,7 +35,10 @@ static int serve(const char *text, const struct kernel_param *param)
 	int err = kstrtouint(text, 10, &requests);
 
 	while (!err && requests--) {
+		/* Or a request could also be slow because another task has had its CPU. */
+		preempt_disable();
 		err = pt_request();
+		preempt_enable();
 		cond_resched();
 	}
 	return err;

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # One record and one reading command find a delay of 5 ms that comes once in 10,000 calls.
+# Emulated CPUs take turns of 4 ms, which makes any call slow. So there is only one.
 # needs: POKETRACE_FLIGHT
+# boot: maxcpus=1
 # full: lockdep debug
 SERVE=/sys/module/pt_rare/parameters/serve
 

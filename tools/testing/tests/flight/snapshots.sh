@@ -39,8 +39,8 @@ for tracer in function_flight function_graph_flight; do
 	echo '!pt_target_c:snapshot' >>"$T/set_ftrace_filter"
 
 	# Not a system call's event: on Linux 7.3, lockdep complains of any trigger on those.
-	echo 'snapshot if filename == "/usr/bin/sync"' >"$T/events/sched/sched_process_exec/trigger"
-	check "an event" /usr/bin/sync
+	echo 'snapshot if filename == "/opt/bin/reads"' >"$T/events/sched/sched_process_exec/trigger"
+	check "an event" /opt/bin/reads 0
 	echo '!snapshot' >"$T/events/sched/sched_process_exec/trigger"
 	is "calls in the raw snapshot" \
 		"$(poketrace ring "$T/per_cpu/cpu0/flight_snapshot_raw" | count - ' call ')" 5

@@ -5,6 +5,7 @@
 sed -n 's/^  guest# //p' /opt/manual/walkthrough.rst >commands
 # Not straight into a file, which would be on the tmpfs that is being traced.
 printed=$(bash commands 2>&1)
+echo 1 >/sys/devices/system/cpu/cpu1/online
 rm /tmp/file /tmp/new /tmp/old
 echo "$printed" | tee output
 has output ' ms +\} pt_refill \[pt_rare\]'
