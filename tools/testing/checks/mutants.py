@@ -70,7 +70,9 @@ MUTANTS = [
            "sync/deferred_free.c", "BYTES\tSZ_2M", "BYTES\tSZ_1G"),
     Mutant("stale_direct_target", "trust/covered_direct", r"site at pt_target_c.* set aside",
            "update/route.c", "if (route == POKETRACE_ROUTE_DIRECT)", "if (false)", "x86"),
-    Mutant("sections_survive_interrupts", "flight/storm", MISCOUNTED,
+    # A writer that goes on after an interrupt can also store past the end of its block.
+    Mutant("sections_survive_interrupts", "flight/storm",
+           rf"{MISCOUNTED}|RIP: 0010:poketrace_flight_text",
            "flight/gates.c", "section < poketrace_sections_end;", "false;"),
     Mutant("gates_survive_switches", "flight/storm", r"FAIL: wrong lines",
            "flight/gates.c", "READ_ONCE(poketrace_used_slots); slots; slots &= slots - 1)\n",
