@@ -62,7 +62,7 @@ static char *check_header(int fd, struct file_header *header)
 }
 
 /* Extents follow each other, so no file takes longer to read than its size suggests. */
-static bool count_blocks(struct call_file *file, uint64_t end)
+static bool is_in_order(const struct call_file *file, uint64_t end)
 {
 	uint64_t offset = sizeof(struct file_header), time = 0;
 
@@ -81,7 +81,6 @@ static bool count_blocks(struct call_file *file, uint64_t end)
 			    extent->blocks > (end - extent->offset) / sizeof(struct stored_block))
 				return false;
 			offset = extent->offset + extent->blocks * sizeof(struct stored_block);
-			file->nr_blocks += extent->blocks;
 		}
 	}
 	return true;
@@ -95,7 +94,7 @@ static char *read_summary(struct call_file *file, const struct file_header *head
 	if (pread(file->fd, packed, size, header->summary_offset) == (ssize_t)size &&
 	    checksum(packed, size) == header->summary_checksum)
 		file->summary = stored_summary__unpack(NULL, size, packed);
-	if (!file->summary || !count_blocks(file, header->summary_offset))
+	if (!file->summary || !is_in_order(file, header->summary_offset))
 		return g_strdup_printf("is damaged: the summary at offset %lu makes no sense",
 				       header->summary_offset);
 	return NULL;

@@ -9,7 +9,6 @@
 
 struct call_file {
 	int fd;
-	uint64_t nr_blocks;
 	StoredSummary *summary;
 };
 
