@@ -5,6 +5,8 @@
  */
 #include <linux/delay.h>
 #include <linux/kthread.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
 #include <linux/stacktrace.h>
 #include <asm/irq_regs.h>
 
@@ -128,6 +130,20 @@ static bool is_in_retpoline(unsigned long addr)
 	return strstr(name, "x86_indirect_thunk");
 }
 
+/* In a context switch, the CPU has the next task's stack a moment before current changes. */
+static bool is_on_other_tasks_stack(struct pt_regs *regs)
+{
+	struct task_struct *process, *task;
+
+	guard(rcu)();
+	for_each_process_thread(process, task) {
+		if (task != current &&
+		    kernel_stack_pointer(regs) - (unsigned long)task_stack_page(task) < THREAD_SIZE)
+			return true;
+	}
+	return false;
+}
+
 static void check_stack(struct pt_regs *regs)
 {
 	unsigned long stack[40] = { instruction_pointer(regs) };
@@ -138,7 +154,7 @@ static void check_stack(struct pt_regs *regs)
 	nr = 1 + stack_trace_save(stack + 1, ARRAY_SIZE(stack) - 1, 0);
 	atomic_dec(&samples_left);
 	if ((has_function(stack, nr, "pt_live") && has_function(stack, nr, "pt_elder")) ||
-	    is_in_retpoline(stack[nr - 1]))
+	    is_in_retpoline(stack[nr - 1]) || is_on_other_tasks_stack(regs))
 		return;
 	if (atomic_inc_return(&broken) == 1)
 		stack_trace_snprint(example, sizeof(example), stack, nr, 0);
