@@ -133,6 +133,10 @@ static int fit_instance(struct trace_array *tr, enum poketrace_side first)
 	guard(cpus_read_lock)();
 	guard(mutex)(&poketrace_flight_lock);
 	flight = poketrace_flight_of(tr);
+	if (flight && first == POKETRACE_LIVE && flight->service.ring_bytes) {
+		poketrace_flight_log(tr, "buffer_size_kb", POKETRACE_REFUSE_SESSION);
+		return -EBUSY;
+	}
 	return flight ? poketrace_parts_fit(flight, first) : 0;
 }
 
@@ -144,7 +148,7 @@ int poketrace_flight_fit(struct trace_array *tr)
 
 /*
  * The tracing core calls this when it has resized the buffers of @tr, which do not record yet. If
- * there is no memory for the rings, the buffers get their old size back.
+ * the rings cannot follow, the buffers get their old size back.
  */
 int poketrace_flight_resize(struct trace_array *tr)
 {

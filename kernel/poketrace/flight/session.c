@@ -114,9 +114,12 @@ static int resize(struct session *session, const char *kilobytes)
 		if (err)
 			flight->service.ring_bytes = session->service.ring_bytes;
 		atomic_set(&session->triggers.state, POKETRACE_TRIGGERS_ARMED);
-		if (err)
-			return err;
+	} else {
+		/* The calls go to the rings, so Linux's own buffer can be as small as it allows. */
+		err = tracing_resize_ring_buffer(session->tr, SZ_1K, RING_BUFFER_ALL_CPUS);
 	}
+	if (err < 0)
+		return err;
 	session->service.ring_bytes = (unsigned long)size * SZ_1K;
 	return 0;
 }

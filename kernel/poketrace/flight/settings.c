@@ -17,6 +17,7 @@ static const char * const causes[] = {
 	[POKETRACE_REFUSE_TOO_MANY]	= "At most " __stringify(POKETRACE_SLOTS_OF_A_KIND)
 					  " flight recorders of one kind can run at once",
 	[POKETRACE_REFUSE_MEMORY]	= "No memory for a flight recorder of this size",
+	[POKETRACE_REFUSE_SESSION]	= "This recorder goes by the commands of its session",
 };
 
 static const struct {
@@ -137,6 +138,12 @@ static bool refuses_option(struct trace_array *tr, const char *option, bool set)
 bool poketrace_flight_refuses_option(struct trace_array *tr, struct tracer_flags *flags,
 				     const char *option, bool set)
 {
+	const struct poketrace_flight *flight = poketrace_flight_of(tr);
+
+	if (flight && flight->service.is_for_program && flags == poketrace_flight_flags(tr, true)) {
+		poketrace_flight_log(tr, option, POKETRACE_REFUSE_SESSION);
+		return true;
+	}
 	return flags == poketrace_flight_options(tr) && refuses_option(tr, option, set);
 }
 

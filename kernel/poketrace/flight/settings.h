@@ -31,6 +31,7 @@ enum poketrace_refusal {
 	POKETRACE_REFUSE_PERSISTENT,
 	POKETRACE_REFUSE_TOO_MANY,
 	POKETRACE_REFUSE_MEMORY,
+	POKETRACE_REFUSE_SESSION,
 };
 
 static inline bool poketrace_graph_set_is_empty(struct ftrace_hash __rcu **set)

@@ -163,15 +163,11 @@ static void configure(struct recorder *recorder, const struct options *options)
 	set_file(session, "options/function-fork", recorder->follows_command ? "1" : "0");
 	/* This clock agrees between CPUs, and perf can use it too. */
 	set_file(session, "trace_clock", "mono");
-	/* Linux's own buffer gets no events here. */
-	set_file(session, "buffer_size_kb", "1");
 	set_file(session, recorder->follows_command ? "set_ftrace_pid" : "set_ftrace_notrace_pid",
 		 pid);
 	for (char **filter = options->filters; filter && *filter; filter++)
 		add_functions(session, "--filter", g_strstrip(*filter), try_adding, "set_ftrace_filter");
 	set_triggers(session, recorder->triggers, options->filters);
-	if (recorder->nr_wanted > 1)
-		set_file(session, "snapshot", "1");
 	if (recorder->is_whole)
 		give_command(session, "pace");
 }
@@ -180,6 +176,8 @@ static void switch_on(struct recorder *recorder)
 {
 	int error = try_size(recorder, recorder->ring_bytes);
 
+	if (recorder->nr_wanted > 1)
+		set_file(&recorder->session, "snapshot", "1");
 	recorder->since = now();
 	error = error ?: try_command(&recorder->session, "start");
 	if (error == ENOMEM)

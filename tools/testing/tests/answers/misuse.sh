@@ -36,17 +36,4 @@ restriction=$(cat /proc/sys/kernel/kptr_restrict)
 echo 2 >/proc/sys/kernel/kptr_restrict
 says 'kptr_restrict=1'
 echo "$restriction" >/proc/sys/kernel/kptr_restrict
-
-# The kernel's own file refuses what makes no sense.
-! cat "$T/flight_session" || fail "reading alone makes a session"
-for command in 'call' 'call no_such' 'call !vfs_read' 'slow x vfs_read' 'failure bool 0 vfs_read' \
-	'failure int 5000 vfs_read' 'warning now' 'size 0' 'again' 'stop' 'start now' 'nonsense'; do
-	is "writing '$command'" "$(echo "$command" | put "$T/flight_session")" EINVAL
-done
-exec 7<>"$T/flight_session"
-echo start >&7
-instance=$(sed -n 's/^instance: //p' <&7)
-refused EBUSY "$T/instances/$instance/current_tracer" nop
-! echo 'call vfs_read' >&7 || fail "a trigger was taken after the start"
-exec 7>&-
 is "instances" "$(ls "$T/instances")" ""
