@@ -14,6 +14,7 @@
 #ifndef _POKETRACE_FLIGHT_H
 #define _POKETRACE_FLIGHT_H
 
+#include <linux/bitfield.h>
 #include <linux/poketrace_flight.h>
 #include <linux/poketrace_recorder.h>
 
@@ -38,6 +39,16 @@
 /* A trigger wants to see this call return. */
 #define POKETRACE_MARK_WATCHED	BIT(15)
 #define POKETRACE_MARK_FLAGS	GENMASK(15, 12)
+
+/* Returns the word after the task's last frame with @mark up to word @top, or 0 if it has none. */
+static __always_inline int poketrace_find_frame(unsigned long mark, int top)
+{
+	const unsigned long *stack = current->ret_stack;
+
+	while (top > 0 && (stack[top - 1] & ~POKETRACE_MARK_FLAGS) != mark)
+		top -= 1 + FIELD_GET(POKETRACE_MARK_OFFSET, stack[top - 1]);
+	return max(top, 0);
+}
 
 /* The rates of a recorder have this many bits after the binary point. */
 #define POKETRACE_FINE_SHIFT	32
@@ -136,7 +147,6 @@ struct poketrace_service {
  * @flags: the options of function or function_graph in @tr, or NULL for a program's recorder
  * @is_graph: it records returns too
  * @service: see above
- * @follows_switches: it has a probe on sched_switch
  * @has_held_back: pacing has made a task wait
  * @slot: its index in poketrace_flights
  * @mark: the top word of its frames
@@ -156,7 +166,6 @@ struct poketrace_flight {
 	struct tracer_flags *flags;
 	bool is_graph;
 	struct poketrace_service service;
-	bool follows_switches;
 	bool has_held_back;
 	unsigned int slot;
 	unsigned long mark;

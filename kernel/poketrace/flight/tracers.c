@@ -147,13 +147,15 @@ static void *writer_of(const struct poketrace_flight *flight)
 
 static void release(struct poketrace_flight *flight)
 {
-	if (flight->follows_switches)
+	if (flight->service.is_for_program)
 		unregister_trace_sched_switch(poketrace_flight_switch, writer_of(flight));
 	scoped_guard(cpus_read_lock) {
 		guard(mutex)(&poketrace_flight_lock);
 		poketrace_vacate_slot(flight);
 	}
-	poketrace_pace_end(flight);
+	/* A recorder is still paced if it stops before its session has got hold of it. */
+	if (flight->service.is_paced)
+		poketrace_pace_end(flight);
 	tracing_stop_cmdline_record();
 	poketrace_forget_gone_texts();
 	destroy(flight);
@@ -166,6 +168,13 @@ static int start(struct trace_array *tr)
 
 	lockdep_assert_held(&trace_types_lock);
 	prepared = NULL;
+	if (flight->service.is_for_program) {
+		err = register_trace_sched_switch(poketrace_flight_switch, writer_of(flight));
+		if (err) {
+			destroy(flight);
+			return err;
+		}
+	}
 	flight->feeds[POKETRACE_LIVE].time_start = tr->array_buffer.time_start;
 	poketrace_keep_gone_texts();
 	tracing_start_cmdline_record();
@@ -176,10 +185,6 @@ static int start(struct trace_array *tr)
 		 */
 		err = poketrace_parts_fit(flight, POKETRACE_LIVE);
 		poketrace_occupy_slot(flight);
-	}
-	if (!err && flight->service.is_for_program) {
-		err = register_trace_sched_switch(poketrace_flight_switch, writer_of(flight));
-		flight->follows_switches = !err;
 	}
 	err = err ?: attach(flight);
 	if (err)

@@ -7,7 +7,6 @@
  * and shuts the gate. That sends the return through the slow path, which hands it back to us once
  * it is in the ring.
  */
-#include <linux/bitfield.h>
 #include <linux/kprobes.h>
 
 #include "../api/gone_texts.h"
@@ -45,8 +44,7 @@ void poketrace_triggers_init(struct poketrace_triggers *triggers, struct trace_a
 /* Works in any context, with interrupts off. The caller fills in what it knows of the event. */
 void poketrace_triggers_fire(struct poketrace_triggers *triggers, struct poketrace_firing firing)
 {
-	/* A CPU that is going offline runs no more irq_work, and an NMI can queue it on no other.
-	 */
+	/* A CPU that is going offline runs no more irq_work, and an NMI can queue it nowhere. */
 	const bool is_online = cpu_online(raw_smp_processor_id());
 
 	if ((!is_online && in_nmi()) ||
@@ -71,14 +69,11 @@ NOKPROBE_SYMBOL(poketrace_triggers_fire);
 
 static void watch_return(const struct poketrace_flight *flight)
 {
-	unsigned long *stack = current->ret_stack;
-	int top = current->curr_ret_stack;
+	const int top = poketrace_find_frame(flight->mark, current->curr_ret_stack);
 
-	while (top > 0 && (stack[top - 1] & ~POKETRACE_MARK_FLAGS) != flight->mark)
-		top -= 1 + FIELD_GET(POKETRACE_MARK_OFFSET, stack[top - 1]);
 	/* If this call got no frame, its caller's is marked, and that costs only a look. */
-	if (top > 0) {
-		stack[top - 1] |= POKETRACE_MARK_WATCHED;
+	if (top) {
+		current->ret_stack[top - 1] |= POKETRACE_MARK_WATCHED;
 		poketrace_shut_own_gates();
 	}
 }

@@ -240,13 +240,11 @@ static __always_inline unsigned int current_level(void)
 /* Counts this recorder's calls that are open below word @top, and gathers their marks' flags. */
 static unsigned int count_open(unsigned long mark, int top, unsigned long *flags)
 {
-	const unsigned long *stack = current->ret_stack;
 	unsigned int nr = 0;
 
-	for (; top > 0; top -= 1 + FIELD_GET(POKETRACE_MARK_OFFSET, stack[top - 1])) {
-		if ((stack[top - 1] & ~POKETRACE_MARK_FLAGS) != mark)
-			continue;
-		*flags |= stack[top - 1];
+	while ((top = poketrace_find_frame(mark, top))) {
+		*flags |= current->ret_stack[top - 1];
+		top -= POKETRACE_FRAME_WORDS;
 		nr++;
 	}
 	return nr;
@@ -630,7 +628,8 @@ void poketrace_flight_switch(void *writer_at, bool preempt, struct task_struct *
 	if (!begin(&draft, (unsigned long)writer_at))
 		return;
 	/* Nobody waits for this probe, so the slot may have another recorder by now. */
-	while (take_gate(&draft, (unsigned long)writer_at) && draft.flight->follows_switches) {
+	while (take_gate(&draft, (unsigned long)writer_at) &&
+	       draft.flight->service.is_for_program) {
 		detail = describe_switch(draft.flight->tr, preempt, next, prev_state);
 		draft.part->leaving = detail & POKETRACE_SWITCH_FROM_OTHER ? NULL : prev;
 		if ((detail & both) == both)
