@@ -14,6 +14,8 @@ enum { SLICE_BEGIN = 1, SLICE_END, INSTANT };
 #define FORGETS_EARLIER_STATE	1
 #define CLOCK_OF_TRACE		6
 #define CLOCK_OF_SEQUENCE	64
+/* Each CPU has a thread that stands for whatever was not recorded. No real PID is this high. */
+#define FIRST_STAND_IN		(1 << 22)
 
 /* The high half of a track's key. The low half is its PID or its CPU. */
 enum track_kind {
@@ -253,13 +255,12 @@ static void leave(struct view *view, struct task *task, struct call *call)
 	write_event(view_of(struct pftrace, view), call->data, task->now, &event, NULL);
 }
 
-/* A task that the recording leaves out shows as an idle CPU. */
 static void write_switch(struct pftrace *trace, const struct task_switch *change)
 {
 	static const char states[] = "SDTtX";
 	const char *state = change->state ? strchr(states, change->state) : NULL;
 	g_autofree char *from = g_utf8_make_valid(change->from ? change->from->name : "", -1);
-	g_autofree char *to = g_utf8_make_valid(change->to ? change->to->name : "swapper", -1);
+	g_autofree char *to = g_utf8_make_valid(change->to ? change->to->name : "not recorded", -1);
 	void *cpu = GUINT_TO_POINTER(change->cpu);
 	PfKernelEvents events = PF_KERNEL_EVENTS__INIT;
 	PfKernelEvent event = PF_KERNEL_EVENT__INIT;
@@ -271,7 +272,7 @@ static void write_switch(struct pftrace *trace, const struct task_switch *change
 	about.from_name = change->from && (int)change->from->pid == about.from_pid ? from : "";
 	about.from_state = change->state == 'R' ? 0 : 1 << (state ? state - states : 0);
 	about.to_name = to;
-	about.to_pid = change->to ? change->to->pid : 0;
+	about.to_pid = change->to ? change->to->pid : FIRST_STAND_IN + change->cpu;
 	g_hash_table_insert(trace->running, cpu, GUINT_TO_POINTER(about.to_pid));
 	event.time = change->time;
 	event.pid = about.from_pid;

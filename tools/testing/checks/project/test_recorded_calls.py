@@ -28,11 +28,14 @@ def check_family(path):
         interrupts="count(*) from slice join track on track_id = track.id "
                    "where track.name like 'Interrupts, CPU _' group by track.name",
         cpus="count(distinct cpu) from sched join thread using (utid) where name = 'known' "
-             "group by tid")
+             "group by tid",
+        others="name from sched join thread using (utid) "
+               "where tid not between 1 and 99999 and dur > 0 group by name")
     assert {name: count for name, count, _ in found["counts"]} == {
         each["function"]: each["calls"] for each in report["functions"]}
     assert found["readers"] == [(1000,)] * 4 and found["cpus"] == [(2,)] * 4
     assert len(found["interrupts"]) == 2
+    assert found["others"] == [("not recorded",)]
 
 
 def check_slow(path):
