@@ -65,6 +65,7 @@ static json_t *json_trigger(struct functions *functions, const StoredTrigger *tr
 {
 	static const char * const kinds[] = { "on", "slower-than", "on-error", "on-warn" };
 	g_autofree char *description = NULL;
+	json_t *duration = json_null();
 	const char *name = NULL;
 
 	if (!trigger)
@@ -72,10 +73,12 @@ static json_t *json_trigger(struct functions *functions, const StoredTrigger *tr
 	description = describe_trigger(functions, trigger);
 	if (trigger->function)
 		name = function_at(functions, trigger->function, trigger->epoch)->name;
-	return json_pack("{ss so sI sI sI ss}", "kind", kinds[trigger->kind % G_N_ELEMENTS(kinds)],
+	if (trigger->kind == STORED_TRIGGER__KIND__SLOW_RETURN ||
+	    trigger->kind == STORED_TRIGGER__KIND__FAILURE)
+		duration = json_integer(trigger->nanoseconds);
+	return json_pack("{ss so sI sI so ss}", "kind", kinds[trigger->kind % G_N_ELEMENTS(kinds)],
 			 "function", json_text(name), "pid", (json_int_t)trigger->pid,
-			 "cpu", (json_int_t)trigger->cpu,
-			 "nanoseconds", (json_int_t)trigger->nanoseconds,
+			 "cpu", (json_int_t)trigger->cpu, "nanoseconds", duration,
 			 "description", description);
 }
 

@@ -12,5 +12,6 @@ lacks inside 'vprintk|console'
 
 poketrace record --on-warn --count 3 --json -- \
 	sh -c 'echo 1 >/sys/module/pt_rare/parameters/warn; sleep 1' >result || true
+has result '"nanoseconds": null'
 is "warnings, saved and missed" \
 	$(($(grep -o '"on-warn"' result | wc -l) + $(sed -n 's/.*"missed_triggers": \([0-9]*\).*/\1/p' result))) 2
