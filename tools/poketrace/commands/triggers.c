@@ -41,13 +41,11 @@ GArray *parse_triggers(const struct options *options)
 /* The kernel has to be told how much of the register is the result. */
 static const char *width_of_result(const struct trigger *trigger)
 {
-	static GHashTable *results;
 	Result kind;
 
 	if (strpbrk(trigger->function, "*?[:"))
 		fail("--on-error takes the name of one function, since what it returns has to be known");
-	results = results ?: read_results();
-	kind = result_of(results, trigger->function);
+	kind = result_of(read_results(), trigger->function);
 	if (kind == RESULT__NOTHING || kind == RESULT__BYTE || kind == RESULT__SHORT)
 		fail("--on-error: %s cannot return an error number; choose a function that it calls",
 		     trigger->function);

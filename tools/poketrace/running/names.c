@@ -49,17 +49,20 @@ static void add_results(GHashTable *results, const struct btf *btf)
 
 GHashTable *read_results(void)
 {
-	GHashTable *results = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GDir) folder = g_dir_open(BTF_FOLDER, 0, NULL);
-	struct btf *vmlinux, *module;
+	static GHashTable *results;
+	static struct btf *vmlinux;
+	struct btf *module;
 	const char *name;
 
-	libbpf_set_print(NULL);
-	vmlinux = folder ? btf__parse_raw(BTF_FOLDER "/vmlinux") : NULL;
-	if (!vmlinux)
-		return results;
-	add_results(results, vmlinux);
-	while ((name = g_dir_read_name(folder))) {
+	if (!results) {
+		results = g_hash_table_new(g_str_hash, g_str_equal);
+		libbpf_set_print(NULL);
+		vmlinux = btf__parse_raw(BTF_FOLDER "/vmlinux");
+		if (vmlinux)
+			add_results(results, vmlinux);
+	}
+	while (vmlinux && folder && (name = g_dir_read_name(folder))) {
 		module = strcmp(name, "vmlinux") ? btf__load_module_btf(name, vmlinux) : NULL;
 		if (module)
 			add_results(results, module);
@@ -194,7 +197,7 @@ static void add_symbols(StoredSummary *summary, GHashTable *results, const char 
 void add_names(StoredSummary *summary, const char *tracefs)
 {
 	uint64_t before, after = add_gone_texts(summary, tracefs);
-	g_autoptr(GHashTable) results = read_results();
+	GHashTable *results = read_results();
 	int tries = 4;
 
 	summary->has_types = g_hash_table_size(results);

@@ -7,7 +7,10 @@
 
 #include "calls/format.h"
 
-/* A table from a function's name to its Result. It is empty if the kernel has no BTF. */
+/*
+ * The one table from a function's name to its Result. Each call adds the modules that are loaded
+ * by then. It is empty if the kernel has no BTF.
+ */
 GHashTable *read_results(void);
 /* Of the function itself, also for a copy that the compiler has made of it. */
 Result result_of(GHashTable *results, const char *name);
