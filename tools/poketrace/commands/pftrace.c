@@ -43,13 +43,18 @@ struct track {
 	GArray *has_name;
 };
 
+struct runner {
+	unsigned int pid;
+	char *name;
+};
+
 /**
  * struct pftrace - the view
  * @view: for the model
  * @model: the model
  * @file: being written
  * @tracks: by key
- * @running: for each CPU, the PID that Perfetto thinks it runs
+ * @running: for each CPU, the struct runner that Perfetto thinks it runs
  * @since: when the snapshot at hand began
  * @nr_slices: so far
  * @buffer: for one packet
@@ -255,25 +260,32 @@ static void leave(struct view *view, struct task *task, struct call *call)
 	write_event(view_of(struct pftrace, view), call->data, task->now, &event, NULL);
 }
 
+static void free_runner(void *runner)
+{
+	g_free(((struct runner *)runner)->name);
+	g_free(runner);
+}
+
 static void write_switch(struct pftrace *trace, const struct task_switch *change)
 {
 	static const char states[] = "SDTtX";
 	const char *state = change->state ? strchr(states, change->state) : NULL;
-	g_autofree char *from = g_utf8_make_valid(change->from ? change->from->name : "", -1);
-	g_autofree char *to = g_utf8_make_valid(change->to ? change->to->name : "not recorded", -1);
 	void *cpu = GUINT_TO_POINTER(change->cpu);
+	const struct runner *from = g_hash_table_lookup(trace->running, cpu);
+	struct runner *to = g_new(struct runner, 1);
 	PfKernelEvents events = PF_KERNEL_EVENTS__INIT;
 	PfKernelEvent event = PF_KERNEL_EVENT__INIT;
 	PfPacket packet = PF_PACKET__INIT;
 	PfSwitch about = PF_SWITCH__INIT;
 
+	to->pid = change->to ? change->to->pid : FIRST_STAND_IN + change->cpu;
+	to->name = g_utf8_make_valid(change->to ? change->to->name : "not recorded", -1);
 	/* Perfetto takes it for an error if this is not the task that came last. */
-	about.from_pid = GPOINTER_TO_UINT(g_hash_table_lookup(trace->running, cpu));
-	about.from_name = change->from && (int)change->from->pid == about.from_pid ? from : "";
+	about.from_pid = from ? from->pid : 0;
+	about.from_name = from ? from->name : "swapper";
 	about.from_state = change->state == 'R' ? 0 : 1 << (state ? state - states : 0);
-	about.to_name = to;
-	about.to_pid = change->to ? change->to->pid : FIRST_STAND_IN + change->cpu;
-	g_hash_table_insert(trace->running, cpu, GUINT_TO_POINTER(about.to_pid));
+	about.to_name = to->name;
+	about.to_pid = to->pid;
 	event.time = change->time;
 	event.pid = about.from_pid;
 	event.task_switch = &about;
@@ -283,6 +295,7 @@ static void write_switch(struct pftrace *trace, const struct task_switch *change
 	packet.sequence = 1;
 	packet.kernel_events = &events;
 	write_packet(trace, &packet);
+	g_hash_table_insert(trace->running, cpu, to);
 }
 
 static void switched(struct view *view, const struct task_switch *change)
@@ -354,7 +367,7 @@ static void end_snapshot(struct view *view, const StoredSnapshot *snapshot, size
 enum status run_pftrace(const struct options *options, const struct call_file *file)
 {
 	g_autoptr(GHashTable) tracks = g_hash_table_new_full(NULL, NULL, NULL, free_track);
-	g_autoptr(GHashTable) running = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) running = g_hash_table_new_full(NULL, NULL, NULL, free_runner);
 	g_autoptr(GByteArray) buffer = g_byte_array_new();
 	struct model model = begin_reading(options, file);
 	struct pftrace trace = {
