@@ -32,4 +32,7 @@ exits 0 poketrace record --memory 256K --slower-than do_nanosleep=900ms -o aslee
 kill $load
 has said 'the rings held less than 1.80 s'
 poketrace calls asleep --task sleep --slower-than 900ms >long
-has long ' 1\.0[0-9] s +\} do_nanosleep = 0\??$'
+# Without BTF the type of a value is not known, and a question mark says so.
+doubt='\?'
+! configured DEBUG_INFO_BTF || doubt=
+has long " 1\.0[0-9] s +\} do_nanosleep = 0$doubt\$"
