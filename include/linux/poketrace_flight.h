@@ -36,6 +36,7 @@ struct poketrace_page {
 bool poketrace_buffer_is_on(struct trace_buffer *buffer, int cpu);
 poketrace_clock_t poketrace_buffer_clock(struct trace_buffer *buffer);
 int poketrace_buffer_grow(struct trace_buffer *buffer, int cpu, unsigned long bytes);
+int poketrace_buffer_shorten(struct trace_buffer *buffer, unsigned long bytes);
 bool poketrace_buffer_turn_page(struct trace_buffer *buffer, int cpu, unsigned long lost,
 				struct poketrace_page *page);
 void poketrace_buffer_open_page(struct trace_buffer *buffer, int cpu, struct poketrace_page *page);
@@ -77,6 +78,16 @@ int poketrace_flight_resize(struct trace_array *tr);
 void poketrace_flight_clear(struct array_buffer *buffer, int cpu);
 void poketrace_flight_swap(struct trace_array *tr, int cpu);
 
+/* A persistent instance, and the calls that it has from the last boot. */
+unsigned long poketrace_flight_leaves(const struct trace_array *tr, unsigned long bytes);
+bool poketrace_flight_has_last_boot(struct trace_array *tr);
+void poketrace_flight_drop_last_boot(struct trace_array *tr);
+extern const struct file_operations poketrace_last_boot_fops;
+
+/* For a reader of a dump; see <linux/poketrace_dump.h>. */
+void poketrace_reserve_anchor(void);
+void poketrace_add_vmcoreinfo(void);
+
 /* Reading. */
 int poketrace_flight_open_view(struct trace_iterator *iter);
 void poketrace_flight_close_view(struct trace_iterator *iter);
@@ -99,6 +110,10 @@ static inline int poketrace_flight_fit(struct trace_array *tr) { return 0; }
 static inline int poketrace_flight_resize(struct trace_array *tr) { return 0; }
 static inline void poketrace_flight_clear(struct array_buffer *buffer, int cpu) { }
 static inline void poketrace_flight_swap(struct trace_array *tr, int cpu) { }
+static inline bool poketrace_flight_has_last_boot(struct trace_array *tr) { return false; }
+static inline void poketrace_flight_drop_last_boot(struct trace_array *tr) { }
+static inline void poketrace_reserve_anchor(void) { }
+static inline void poketrace_add_vmcoreinfo(void) { }
 static inline int poketrace_flight_open_view(struct trace_iterator *iter) { return 0; }
 static inline void poketrace_flight_close_view(struct trace_iterator *iter) { }
 static inline void poketrace_flight_feed_lines(struct trace_iterator *iter) { }
@@ -114,6 +129,12 @@ static inline bool poketrace_flight_refuses_option(struct trace_array *tr,
 						   bool set)
 {
 	return false;
+}
+
+static inline unsigned long poketrace_flight_leaves(const struct trace_array *tr,
+						    unsigned long bytes)
+{
+	return bytes;
 }
 
 static inline long poketrace_flight_stat(struct trace_array *tr, int cpu, enum poketrace_stat stat)

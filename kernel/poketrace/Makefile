@@ -51,7 +51,7 @@ ifdef CONFIG_HAVE_SINGLE_FTRACE_DIRECT_OPS
 obj-$(CONFIG_BPF_JIT) += api/stuck_images.o
 endif
 ifdef CONFIG_POKETRACE_FLIGHT
-obj-$(CONFIG_MODULES) += api/gone_texts.o
+obj-$(CONFIG_MODULES) += api/text_names.o api/gone_texts.o
 endif
 
 # What users see. None uses another.
@@ -64,4 +64,7 @@ ifdef CONFIG_POKETRACE_FLIGHT
 obj-y += flight/decode.o flight/ring.o flight/gates.o flight/settings.o flight/write.o
 obj-y += flight/parts.o flight/events.o flight/convert.o flight/feed.o flight/view.o flight/raw.o
 obj-y += flight/trigger.o flight/pace.o flight/tracers.o flight/session.o
+obj-y += flight/fault.o flight/anchor.o flight/from_boot.o
+obj-y += flight/range.o flight/salvage.o flight/last_boot.o
+obj-$(CONFIG_MODULES) += flight/kept_names.o
 endif

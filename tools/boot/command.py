@@ -8,6 +8,7 @@ import re
 import shlex
 import sys
 import tempfile
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
@@ -18,6 +19,8 @@ from . import kvm, session
 from .machine import Machine
 from .options import Options, add_kernel_arguments, kernel_options
 from .payload import EXAMPLES, payload
+from .program import program
+from .results import Results
 from .rootfs import SOURCE_IN_GUEST
 from .steps import begin, install
 from .streams import STDERR, fill_closed, say, send_messages_to, tell
@@ -61,6 +64,10 @@ def parse(words: list[str]) -> tuple[argparse.Namespace, list[str]]:
     add("--memory", metavar="SIZE", type=size, default="2G", help="such as 512M; 2G by default")
     add("--timeout", metavar="SECONDS", type=positive, default=math.inf,
         help="for the boot and the command together, but not the build")
+    add("--flight", action="store_true",
+        help="record every call, and if the kernel fails, show the last ones of each CPU")
+    add("--out", metavar="DIR",
+        help="keep the log, the report, the calls, the config and the verdict there")
     add("--gdb", action="store_true", help="wait for gdb before the first instruction")
 
     end = words.index("--") if "--" in words else len(words)
@@ -69,6 +76,8 @@ def parse(words: list[str]) -> tuple[argparse.Namespace, list[str]]:
         parser.error(f"'{stray[0]}' is not an option, and a command comes after --")
     if args.share is not None and not (args.share and path_of(args.share).is_dir()):
         parser.error(f"--share: '{args.share}' is not a folder")
+    if args.out == "":
+        parser.error("--out needs a folder")
     if len(" ".join(args.append).encode(errors="replace")) > MAX_APPENDED:
         parser.error(f"--append takes at most {MAX_APPENDED} bytes")
     return args, words[end + 1:]
@@ -100,12 +109,23 @@ def with_gdb(machine: Machine, socket: Path) -> Machine:
         "-S", "-chardev", f"socket,id=gdb,path={socket},server=on,wait=off", "-gdb", "chardev:gdb"))
 
 
-def boot(words: list[str]) -> int:
-    args, command = parse(words)
+def check_recorder(machine: Machine) -> None:
+    if machine.payload.config.get("POKETRACE_FLIGHT") != "y":
+        raise Failure("--flight needs a kernel with CONFIG_FUNCTION_GRAPH_TRACER=y and "
+                      "CONFIG_POKETRACE_FLIGHT=y")
+    # Now, so that the calls come at once when the kernel fails.
+    program()
+
+
+def boot(args: argparse.Namespace, command: list[str], results: Results | None) -> int:
     options = kernel_options(args)
+    if args.flight and options.engine == "stock":
+        raise Failure("--flight needs poketrace, and stock ftrace has no flight recorder")
     begin()
     machine = replace(machine_for(options), boot=" ".join(args.append), cpus=args.cpus,
-                      memory=args.memory)
+                      memory=args.memory, records=args.flight)
+    if args.flight:
+        check_recorder(machine)
     # Any kernel can be given the default.
     limit = int(machine.payload.config.get("NR_CPUS", 1))
     if args.cpus > max(limit, 2):
@@ -113,19 +133,25 @@ def boot(words: list[str]) -> int:
 
     share, folder = (path_of(args.share), "/share") if args.share else (None, "/tmp")
     if not args.gdb:
-        return session.run(machine, command, share, folder, args.timeout)
+        return session.run(machine, command, share, folder, args.timeout, results=results)
     # Not in the cache, whose path may be too long for a socket.
     with tempfile.TemporaryDirectory(prefix="poketrace-") as sockets:
         return session.run(with_gdb(machine, Path(sockets, "gdb")), command, share, folder,
-                           args.timeout, math.inf)
+                           args.timeout, math.inf, results)
 
 
 def main() -> int:
     fill_closed()
     # Standard output is the command's alone.
     send_messages_to(STDERR)
+    results = None
     try:
-        return boot(sys.argv[1:])
+        args, command = parse(sys.argv[1:])
+        results = Results.kept_in(path_of(args.out)) if args.out else None
+        return boot(args, command, results)
     except (Failure, OSError) as error:
         tell(f"boot: {error}")
+        if results:
+            with suppress(OSError):
+                results.conclude(Status.TOOL_FAILED, "tool failed", str(error))
         return Status.TOOL_FAILED

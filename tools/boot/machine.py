@@ -40,6 +40,8 @@ class Machine:
     # Further arguments for QEMU, which unlike @qemu can have spaces in them.
     devices: tuple[str, ...] = ()
     shows_source: bool = False
+    # Whether a flight recorder runs from early boot.
+    records: bool = False
     # A program in place of the host's QEMU.
     emulator: str = ""
 
@@ -73,7 +75,8 @@ class Machine:
         image = self.payload.stripped() if self.board else self.payload.image
         return [*words, *self.devices, "-kernel", str(image),
                 "-append",
-                f"{COMMAND_LINE} {ARCHES[arch].console} {workaround} {tickless} {self.boot}"]
+                f"{COMMAND_LINE} {ARCHES[arch].console} {workaround} {tickless} "
+                f"{'poketrace_flight ' * self.records}{self.boot}"]
 
 
 @contextmanager

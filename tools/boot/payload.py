@@ -17,6 +17,11 @@ from .steps import JOBS, mirror, output, step
 
 HERE = Path(__file__).parent
 EXAMPLES = HERE / "examples"
+DECODER = Path("scripts/decode_stacktrace.sh")
+
+
+def module_folder(kernel: Kernel, source: Path) -> Path:
+    return kernel.folder.with_name(f"{kernel}-{fingerprint(source)}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +31,7 @@ class Payload:
     kernel: Kernel
     config: Values
     folder: Path
+    module_sources: tuple[Path, ...] = ()
 
     @property
     def image(self) -> Path:
@@ -34,6 +40,15 @@ class Payload:
     @property
     def vmlinux(self) -> Path:
         return self.folder / "vmlinux"
+
+    @property
+    def decoder(self) -> Path:
+        return self.folder / DECODER.name
+
+    @property
+    def module_copies(self) -> dict[Path, Path]:
+        """For each folder in which modules were built, the one that it is a copy of."""
+        return {module_folder(self.kernel, source): source for source in self.module_sources}
 
     def stripped(self) -> Path:
         """A powernv machine loads the whole file, and has no room for debug information."""
@@ -65,7 +80,7 @@ def listed_modules(folder: Path) -> list[Path]:
 
 def build_modules(kernel: Kernel, source: Path) -> list[Path]:
     """Builds in a copy, which leaves @source as it is and lets each kernel have its own objects."""
-    folder = kernel.folder.with_name(f"{kernel}-{fingerprint(source)}")
+    folder = module_folder(kernel, source)
     stamp = folder / ".built"
     key = str((kernel.folder / ".built").stat().st_mtime_ns)
     built = stamp.exists() and stamp.read_text() == key
@@ -98,7 +113,9 @@ def install_modules(kernel: Kernel, sources: tuple[Path, ...], target: Path) -> 
 def copy_kernel(kernel: Kernel, module_sources: tuple[Path, ...], folder: Path) -> Payload:
     with kernel.held():
         build(kernel)
-        result = Payload(kernel, kernel.config, folder)
+        result = Payload(kernel, kernel.config, folder, module_sources)
+        shutil.copy(kernel.folder / ".config", folder / "config")
+        shutil.copy(kernel.source.folder / DECODER, result.decoder)
         # A link will do for what the linker writes: it removes the old file first.
         os.link(kernel.folder / "vmlinux", result.vmlinux)
         if kernel.image.name == "vmlinux":

@@ -8,6 +8,7 @@ counted nowhere. So the log counts too, but only whole lines in the kernel's own
 
 import enum
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 
@@ -78,6 +79,11 @@ LINES = {status: re.compile(f"{PREFIX}(?:{'|'.join(formats)})$", re.M)
 TAINTS = {Status.CRASHED: 1 << 7, Status.STALLED: 1 << 14, Status.WARNED: 1 << 5 | 1 << 9}
 LINES_BEFORE, LINES_AFTER = 8, 100
 
+# What ftrace_dump_on_oops prints. The guest can be stopped in the middle of it.
+DUMP_BEGINS = re.compile(f"{PREFIX}Dumping ftrace (?:instance .* )?buffer:$", re.M)
+DUMP_ENDS = re.compile(PREFIX + r"(?:-{33}| +\(ftrace buffer empty\))$", re.M)
+DUMP_LINES = 40
+
 
 class Health(NamedTuple):
     tainted: int = 0
@@ -95,6 +101,7 @@ class Complaint(NamedTuple):
     status: Status
     # The part of the log that shows it.
     excerpt: str
+    line: str | None = None
 
 
 def health_in(log: str, before: Health) -> Health:
@@ -112,8 +119,40 @@ def is_stuck(text: str) -> bool:
                 re.search(f"{PREFIX}(?:Kernel panic - not syncing|PANIC): ", text, re.M))
 
 
+def dumps_in(log: str) -> Iterator[tuple[int, int, bool]]:
+    """The start and the end of each dump of the trace, and whether it is whole."""
+    at = 0
+    while begins := DUMP_BEGINS.search(log, at):
+        ends = DUMP_ENDS.search(log, begins.end())
+        if ends and "empty" not in ends[0]:
+            ends = DUMP_ENDS.search(log, ends.end())
+        at = ends.end() + 1 if ends else len(log)
+        yield begins.start(), at, bool(ends)
+
+
+def without_dumps(log: str) -> str:
+    """A dump that is cut short stays, since whatever has cut it is somewhere in there."""
+    for start, end, is_whole in reversed(list(dumps_in(log))):
+        log = log[:start] + log[end:] if is_whole else log
+    return log
+
+
+def ends_of_dumps(log: str) -> str:
+    """A dump has its oldest events first, and those that led to the fault last."""
+    shown = []
+    for start, end, is_whole in dumps_in(log):
+        title, *lines = without_priorities(log[start:end]).splitlines()
+        if len(lines) > 1:
+            left_out = len(lines) - DUMP_LINES
+            shown += [title, *[f"... {left_out} lines, which the log has"] * (left_out > 0),
+                      *lines[-DUMP_LINES:],
+                      *["The guest was stopped before the end of this dump."] * (not is_whole)]
+    return "\n".join(shown)
+
+
 def excerpt(log: str, at: int) -> str:
-    lines = log[:at].splitlines()[-LINES_BEFORE:] + log[at:].splitlines()[:LINES_AFTER]
+    after = DUMP_BEGINS.split(log[at:], 1)[0]
+    lines = log[:at].splitlines()[-LINES_BEFORE:] + after.splitlines()[:LINES_AFTER]
     return without_priorities("\n".join(lines))
 
 
@@ -124,7 +163,7 @@ def judge(log: str, before: Health = Health(), provoked: str = "") -> Complaint 
         lines = list(pattern.finditer(log))
         for line in lines:
             if not (provoked and re.search(provoked, line[0])):
-                return Complaint(status, excerpt(log, line.start()))
+                return Complaint(status, excerpt(log, line.start()), re.sub(PREFIX, "", line[0]))
         if after.faults_since(before, status) > len(lines):
             return Complaint(status, f"{excerpt(log, len(log))}\nThe log has no line for it, "
                                      "but the kernel's taint flags or counters show it.")

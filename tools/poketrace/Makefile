@@ -5,18 +5,21 @@ PKG_CONFIG ?= pkg-config
 PROTOC_C ?= protoc-c
 CFLAGS ?= -O2 -g
 
-PACKAGES := glib-2.0 capstone jansson libelf libzstd libbpf libtracefs libprotobuf-c libxxhash
+PACKAGES := glib-2.0 capstone jansson libelf libzstd libbpf libtracefs libprotobuf-c libxxhash \
+	    libkdumpfile
 LIBRARY_FLAGS ?= $(shell $(PKG_CONFIG) --cflags $(PACKAGES))
 LIBRARIES ?= $(shell $(PKG_CONFIG) --libs $(PACKAGES))
 OWN_FLAGS := -std=gnu11 -D_GNU_SOURCE -D__SANE_USERSPACE_TYPES__ -Wall -Wextra \
 	     -Wno-unused-parameter -Wno-missing-field-initializers
+# A newer GLib then keeps quiet about functions for which this one has no successor.
+OWN_FLAGS += -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68
 # The kernel's files in ring/ use this macro of the kernel's.
 OWN_FLAGS += -D'__aligned(bytes)=__attribute__((aligned(bytes)))'
 
 VERSION ?= unknown
 
 # Each folder uses only those before it. The files of ring/ are links to the kernel's own.
-FOLDERS := common ring calls read text running commands
+FOLDERS := common ring calls read dump text running commands
 SCHEMAS := $(wildcard */*.proto)
 GENERATED := $(SCHEMAS:.proto=.pb-c.c) $(SCHEMAS:.proto=.pb-c.h)
 OBJECTS := $(sort $(patsubst %.c,%.o,$(wildcard $(FOLDERS:=/*.c)) $(filter %.c,$(GENERATED))))

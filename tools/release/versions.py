@@ -23,6 +23,8 @@ class Version:
     disassembles_vmlinux: bool = False
     # The architectures whose guests need more than Debian 12: the suite, and perf's package.
     guests: dict[str, tuple[str, str]] = field(default_factory=dict)
+    # Whether decode_stacktrace.sh gives the line of the byte before an address, unless given -R.
+    decodes_callers: bool = False
     uses_lass: bool = False
     runs_bpf_selftests: bool = False
 
@@ -33,7 +35,7 @@ VERSIONS = {
     "7.3": Version(tag="7.3", backported=True, powerpc_gcc=("gcc-14", "gcc-12"), clang="clang-19",
                    pahole=(1, 26), disassembles_vmlinux=True,
                    guests={"x86": ("trixie", "linux-perf/trixie-backports")},
-                   uses_lass=True, runs_bpf_selftests=True),
+                   decodes_callers=True, uses_lass=True, runs_bpf_selftests=True),
 }
 OLDEST, *_, NEWEST = VERSIONS
 # What a command builds if the user names no version.

@@ -6,12 +6,9 @@
  * call's event gets the alias, and kallsyms names that for the kernel and for trace-cmd.
  */
 #include <linux/bitfield.h>
-#include <linux/module.h>
-#include <linux/module_symbol.h>
 #include <linux/poketrace_flight.h>
 #include <linux/seq_file.h>
 #include <linux/slab.h>
-#include <linux/sort.h>
 
 #include "gone_texts.h"
 
@@ -20,126 +17,63 @@
 
 /* Neither architecture can map an address with these top bits. */
 #define ALIAS_BASE	0x9000000000000000UL
-#define ALIAS_EPOCH	GENMASK(59, 32)
+#define ALIAS_EPOCH	GENMASK(58, 32)
+/* The texts of an earlier boot have this bit, and a serial number in place of their epoch. */
+#define ALIAS_EARLIER	BIT(59)
 
-struct gone_name {
-	u32 offset;
-	u32 name_at;
-};
-
-/* The names follow @symbols, which are sorted. @epoch is the last in which the text was there. */
 struct gone_text {
 	struct list_head link;
 	struct rcu_head rcu;
-	unsigned long start;
-	unsigned int size;
-	u32 epoch;
-	size_t bytes;
-	char module[MODULE_NAME_LEN];
-	unsigned int nr_symbols;
-	struct gone_name symbols[];
+	struct poketrace_names text;
 };
 
 u32 poketrace_text_epoch __read_mostly;
 
-/* The lock covers all of these. Readers use RCU. The list has the newest text first. */
+/* The lock covers all of these. Readers use RCU. @gone_texts has the newest first. */
 static DEFINE_MUTEX(gone_lock);
 static LIST_HEAD(gone_texts);
+static LIST_HEAD(earlier_boots);
 static unsigned int nr_texts, nr_keepers;
 static size_t kept_bytes;
 /* Texts that went before this epoch are not in the list. */
 static u32 first_known_epoch;
 
-static unsigned long alias_start(const struct gone_text *text)
+static unsigned long alias_for(u32 epoch)
 {
-	return ALIAS_BASE | FIELD_PREP(ALIAS_EPOCH, text->epoch & FIELD_MAX(ALIAS_EPOCH));
+	return ALIAS_BASE | FIELD_PREP(ALIAS_EPOCH, epoch & FIELD_MAX(ALIAS_EPOCH));
 }
 
 static void forget_oldest(void)
 {
-	struct gone_text *text = list_last_entry(&gone_texts, struct gone_text, link);
+	struct gone_text *gone = list_last_entry(&gone_texts, struct gone_text, link);
 
-	WRITE_ONCE(first_known_epoch, max(first_known_epoch, text->epoch + 1));
+	WRITE_ONCE(first_known_epoch, max(first_known_epoch, gone->text.epoch + 1));
 	/*
 	 * Pairs with poketrace_alias_of(), which must not miss the text and still trust the list.
 	 */
 	smp_wmb();
-	list_del_rcu(&text->link);
+	list_del_rcu(&gone->link);
 	nr_texts--;
-	kept_bytes -= text->bytes;
-	kvfree_rcu(text, rcu);
-}
-
-static const char *name_in(const struct module_memory *mem, const struct mod_kallsyms *table,
-			   unsigned int index)
-{
-	const Elf_Sym *symbol = &table->symtab[index];
-	const char *name = table->strtab + symbol->st_name;
-
-	if (symbol->st_value - (unsigned long)mem->base >= mem->size || !*name ||
-	    is_mapping_symbol(name) || str_has_prefix(name, "__pfx_"))
-		return NULL;
-	return name;
-}
-
-static int by_offset(const void *a, const void *b)
-{
-	const struct gone_name *left = a, *right = b;
-
-	/*
-	 * Of several names for one address, kallsyms gives the first, and a search here the last.
-	 */
-	if (left->offset == right->offset)
-		return (left->name_at < right->name_at) - (left->name_at > right->name_at);
-	return left->offset < right->offset ? -1 : 1;
-}
-
-static struct gone_text *copy_symbols(struct module *mod, const struct module_memory *mem)
-{
-	const struct mod_kallsyms *table = rcu_dereference_protected(mod->kallsyms, true);
-	size_t names = 0, at;
-	struct gone_text *text;
-	unsigned int nr = 0;
-	const char *name;
-
-	for (unsigned int i = 0; i < table->num_symtab; i++) {
-		name = name_in(mem, table, i);
-		nr += !!name;
-		names += name ? strlen(name) + 1 : 0;
-	}
-	at = struct_size(text, symbols, nr);
-	text = kvzalloc(at + names, GFP_KERNEL | __GFP_NOWARN);
-	if (!text)
-		return NULL;
-	text->start = (unsigned long)mem->base;
-	text->size = mem->size;
-	text->bytes = at + names;
-	strscpy(text->module, mod->name);
-	for (unsigned int i = 0; i < table->num_symtab; i++) {
-		name = name_in(mem, table, i);
-		if (!name)
-			continue;
-		text->symbols[text->nr_symbols++] =
-			(struct gone_name) { table->symtab[i].st_value - text->start, at };
-		at += strscpy((char *)text + at, name, text->bytes - at) + 1;
-	}
-	sort(text->symbols, nr, sizeof(*text->symbols), by_offset, NULL);
-	return text;
+	kept_bytes -= gone->text.bytes;
+	kvfree_rcu(gone, rcu);
 }
 
 static void text_goes(struct module *mod, enum mod_mem_type type)
 {
-	struct gone_text *text;
+	struct gone_text *gone;
 
 	guard(mutex)(&gone_lock);
 	if (!nr_keepers || !mod->mem[type].size)
 		return;
-	text = copy_symbols(mod, &mod->mem[type]);
-	if (text) {
-		text->epoch = poketrace_text_epoch;
-		list_add_rcu(&text->link, &gone_texts);
+	gone = kvzalloc(offsetof(struct gone_text, text) + poketrace_text_bytes(mod, type),
+			GFP_KERNEL | __GFP_NOWARN);
+	if (gone) {
+		poketrace_copy_text(&gone->text, mod, type);
+		gone->text.epoch = poketrace_text_epoch;
+		gone->text.alias = alias_for(poketrace_text_epoch);
+		list_add_rcu(&gone->link, &gone_texts);
 		nr_texts++;
-		kept_bytes += text->bytes;
+		kept_bytes += gone->text.bytes;
 	} else {
 		WRITE_ONCE(first_known_epoch, poketrace_text_epoch + 1);
 	}
@@ -191,17 +125,17 @@ void poketrace_forget_gone_texts(void)
  */
 unsigned long poketrace_alias_of(unsigned long addr, u32 epoch)
 {
-	const struct gone_text *text;
+	const struct gone_text *gone;
 	unsigned long alias = addr;
 
 	/* The caller has read the epoch; see text_goes(). */
 	smp_rmb();
 	guard(preempt_notrace)();
-	list_for_each_entry_lockless(text, &gone_texts, link) {
-		if (text->epoch < epoch)
+	list_for_each_entry_lockless(gone, &gone_texts, link) {
+		if (gone->text.epoch < epoch)
 			break;
-		if (addr - text->start < text->size)
-			alias = alias_start(text) + addr - text->start;
+		if (addr - gone->text.start < gone->text.size)
+			alias = gone->text.alias + addr - gone->text.start;
 	}
 	/* See forget_oldest(). */
 	smp_rmb();
@@ -210,38 +144,40 @@ unsigned long poketrace_alias_of(unsigned long addr, u32 epoch)
 	return alias;
 }
 
-static void describe(struct gone_text *text, unsigned int index,
-		     struct poketrace_gone_symbol *symbol)
+/* Gives each of the texts an alias, under which kallsyms names its functions from now on. */
+void poketrace_add_earlier_texts(struct poketrace_earlier_texts *texts)
 {
-	const struct gone_name *name = &text->symbols[index];
+	struct poketrace_names *text;
+	static u32 serial;
 
-	*symbol = (struct poketrace_gone_symbol) {
-		.addr = alias_start(text) + name->offset,
-		.size = (index + 1 < text->nr_symbols ? name[1].offset : text->size) - name->offset,
-		.name = (char *)text + name->name_at,
-		.module = text->module,
-	};
+	guard(mutex)(&gone_lock);
+	poketrace_for_each_names(text, texts->first, texts->bytes)
+		text->alias = alias_for(serial++) | ALIAS_EARLIER;
+	list_add_rcu(&texts->link, &earlier_boots);
+}
+
+/* The caller waits for RCU before it frees them. */
+void poketrace_remove_earlier_texts(struct poketrace_earlier_texts *texts)
+{
+	guard(mutex)(&gone_lock);
+	list_del_rcu(&texts->link);
 }
 
 bool poketrace_gone_symbol_at(unsigned long addr, struct poketrace_gone_symbol *symbol)
 {
-	unsigned int low = 0, high;
-	struct gone_text *text;
+	const struct poketrace_earlier_texts *texts;
+	struct poketrace_names *text;
+	struct gone_text *gone;
 
-	list_for_each_entry_lockless(text, &gone_texts, link) {
-		if (addr - alias_start(text) >= text->size)
-			continue;
-		for (high = text->nr_symbols; low < high;) {
-			unsigned int middle = (low + high) / 2;
-
-			if (text->symbols[middle].offset <= addr - alias_start(text))
-				low = middle + 1;
-			else
-				high = middle;
+	list_for_each_entry_lockless(gone, &gone_texts, link) {
+		if (poketrace_text_symbol_at(&gone->text, addr, symbol))
+			return true;
+	}
+	list_for_each_entry_lockless(texts, &earlier_boots, link) {
+		poketrace_for_each_names(text, texts->first, texts->bytes) {
+			if (poketrace_text_symbol_at(text, addr, symbol))
+				return true;
 		}
-		if (low)
-			describe(text, low - 1, symbol);
-		return low;
 	}
 	return false;
 }
@@ -249,14 +185,19 @@ bool poketrace_gone_symbol_at(unsigned long addr, struct poketrace_gone_symbol *
 /* If there are too few symbols, this subtracts their number from *@index and returns false. */
 bool poketrace_nth_gone_symbol(unsigned int *index, struct poketrace_gone_symbol *symbol)
 {
-	struct gone_text *text;
+	const struct poketrace_earlier_texts *texts;
+	struct poketrace_names *text;
+	struct gone_text *gone;
 
-	list_for_each_entry_lockless(text, &gone_texts, link) {
-		if (*index < text->nr_symbols) {
-			describe(text, *index, symbol);
+	list_for_each_entry_lockless(gone, &gone_texts, link) {
+		if (poketrace_nth_text_symbol(&gone->text, index, symbol))
 			return true;
+	}
+	list_for_each_entry_lockless(texts, &earlier_boots, link) {
+		poketrace_for_each_names(text, texts->first, texts->bytes) {
+			if (poketrace_nth_text_symbol(text, index, symbol))
+				return true;
 		}
-		*index -= text->nr_symbols;
 	}
 	return false;
 }
@@ -264,12 +205,19 @@ bool poketrace_nth_gone_symbol(unsigned int *index, struct poketrace_gone_symbol
 /* The file flight_modules, with which a reader of raw rings does what poketrace_alias_of() does. */
 int poketrace_show_gone_texts(struct seq_file *m, void *unused)
 {
-	const struct gone_text *text;
+	const struct gone_text *gone;
 
 	guard(mutex)(&gone_lock);
 	seq_printf(m, "first_known_epoch %u\n", first_known_epoch);
-	list_for_each_entry_reverse(text, &gone_texts, link)
-		seq_printf(m, "%u %lx %x %lx %s\n", text->epoch, text->start, text->size,
-			   alias_start(text), text->module);
+	list_for_each_entry_reverse(gone, &gone_texts, link)
+		poketrace_show_text(m, &gone->text);
 	return 0;
+}
+
+void __init poketrace_anchor_gone_texts(struct poketrace_anchor *anchor)
+{
+	anchor->gone_texts = (unsigned long)&gone_texts;
+	anchor->text_epoch = (unsigned long)&poketrace_text_epoch;
+	anchor->first_known_epoch = (unsigned long)&first_known_epoch;
+	anchor->at.gone_text = offsetof(struct gone_text, text) - offsetof(struct gone_text, link);
 }

@@ -3,16 +3,22 @@
 #define _POKETRACE_GONE_TEXTS_H
 
 #include <linux/kallsyms.h>
+#include <linux/seq_file.h>
 
-struct seq_file;
+#include "text_names.h"
 
-/* A function of a text that has gone. The strings last as long as preemption stays off. */
-struct poketrace_gone_symbol {
-	unsigned long addr;
-	unsigned long size;
-	const char *name;
-	char *module;
+/* The texts that a persistent instance has kept from an earlier boot, one after the other. */
+struct poketrace_earlier_texts {
+	struct list_head link;
+	struct poketrace_names *first;
+	size_t bytes;
 };
+
+static inline void poketrace_show_text(struct seq_file *m, const struct poketrace_names *text)
+{
+	seq_printf(m, "%u %llx %x %llx %s\n", text->epoch, text->start, text->size, text->alias,
+		   text->module);
+}
 
 #if defined(CONFIG_POKETRACE_FLIGHT) && defined(CONFIG_MODULES)
 /* How many texts of modules have gone while a recorder ran. */
@@ -24,6 +30,9 @@ unsigned long poketrace_alias_of(unsigned long addr, u32 epoch);
 bool poketrace_gone_symbol_at(unsigned long addr, struct poketrace_gone_symbol *symbol);
 bool poketrace_nth_gone_symbol(unsigned int *index, struct poketrace_gone_symbol *symbol);
 int poketrace_show_gone_texts(struct seq_file *m, void *unused);
+void poketrace_add_earlier_texts(struct poketrace_earlier_texts *texts);
+void poketrace_remove_earlier_texts(struct poketrace_earlier_texts *texts);
+void poketrace_anchor_gone_texts(struct poketrace_anchor *anchor);
 
 /* Returns an address that names, today, the code that was at @addr in @epoch. */
 static __always_inline unsigned long poketrace_lasting_address(unsigned long addr, u32 epoch)
@@ -40,6 +49,8 @@ static inline void poketrace_forget_gone_texts(void) { }
 static inline unsigned long poketrace_lasting_address(unsigned long addr,
 						      u32 epoch) { return addr; }
 static inline int poketrace_show_gone_texts(struct seq_file *m, void *unused) { return 0; }
+static inline void poketrace_add_earlier_texts(struct poketrace_earlier_texts *texts) { }
+static inline void poketrace_remove_earlier_texts(struct poketrace_earlier_texts *texts) { }
 
 static inline bool poketrace_gone_symbol_at(unsigned long addr,
 					    struct poketrace_gone_symbol *symbol)

@@ -79,7 +79,7 @@ static __always_inline bool add_record(struct poketrace_merge *merge, bool is_re
 
 	if (!event)
 		return false;
-	size = poketrace_make_event(event->array, record, is_return);
+	size = poketrace_make_event(event->array, record, is_return, merge->last_boot);
 	event->type_len = size / sizeof(u32);
 	merge->page.next = (void *)event->array + size;
 	return true;

@@ -11,6 +11,7 @@
  * @ring: the records, or NULL for none. Its tail moves as they are merged.
  * @end: where to stop in @ring
  * @desk: room to decode @ring
+ * @last_boot: NULL, unless @ring is from there
  * @events: the buffer from which to consume the other events, or NULL
  * @iterator: or else where to read them, without consuming them
  * @nr_events: how many events there were before @end was taken. Later ones may be later than a
@@ -26,6 +27,7 @@ struct poketrace_merge {
 	struct poketrace_ring *ring;
 	struct poketrace_ring_end end;
 	struct poketrace_desk *desk;
+	const struct poketrace_last_boot *last_boot;
 	struct trace_buffer *events;
 	struct ring_buffer_iter *iterator;
 	unsigned long nr_events;

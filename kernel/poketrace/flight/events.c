@@ -4,6 +4,7 @@
 
 #include "../api/gone_texts.h"
 #include "events.h"
+#include "last_boot.h"
 #include "settings.h"
 
 /*
@@ -43,6 +44,16 @@ static __always_inline struct trace_entry common(const struct poketrace_decoder 
 	};
 }
 
+/* Returns an address for which Linux prints the name of the code that was at @addr. */
+static __always_inline unsigned long to_print(unsigned long addr,
+					      const struct poketrace_decoder *record,
+					      const struct poketrace_last_boot *boot,
+					      enum poketrace_shift shift)
+{
+	return boot ? poketrace_last_boot_address(boot, addr, record->epoch, shift) :
+		      poketrace_lasting_address(addr, record->epoch);
+}
+
 /* Adds the arguments after the @size bytes of @event, and returns the new size. */
 static __always_inline size_t add_args(void *event, size_t size,
 				       const struct poketrace_decoder *record)
@@ -73,7 +84,8 @@ static __always_inline size_t make_return(struct ftrace_graph_ret_entry *entry, 
 }
 
 static __always_inline size_t make_graph_call(void *event, unsigned long ip,
-					      const struct poketrace_decoder *record)
+					      const struct poketrace_decoder *record,
+					      const struct poketrace_last_boot *boot)
 {
 	const struct ftrace_graph_ent call = { .func = ip, .depth = record->depth };
 	struct ftrace_graph_ent_entry *entry = event;
@@ -85,7 +97,7 @@ static __always_inline size_t make_graph_call(void *event, unsigned long ip,
 		with_caller->ent = common(record, TRACE_GRAPH_RETADDR_ENT);
 		with_caller->graph_rent.ent = call;
 		with_caller->graph_rent.retaddr =
-			poketrace_lasting_address(record->caller, record->epoch);
+			to_print(record->caller, record, boot, POKETRACE_NOT_SHIFTED);
 		return add_args(event, sizeof(*with_caller), record);
 	}
 #endif
@@ -94,20 +106,37 @@ static __always_inline size_t make_graph_call(void *event, unsigned long ip,
 	return add_args(event, sizeof(*entry), record);
 }
 
-/* Returns the size of the event. */
-size_t poketrace_make_event(void *event, const struct poketrace_decoder *record, bool is_return)
+static __always_inline size_t make_event(void *event, const struct poketrace_decoder *record,
+					 bool is_return, const struct poketrace_last_boot *boot)
 {
-	unsigned long ip = poketrace_lasting_address(record->function, record->epoch);
+	const bool is_graph = record->block->flags & POKETRACE_BLOCK_GRAPH;
+	unsigned long ip = to_print(record->function, record, boot,
+				    is_graph ? POKETRACE_ALWAYS_SHIFTED : POKETRACE_ADJUSTED);
 	struct ftrace_entry *entry = event;
 
 	if (is_return)
 		return make_return(event, ip, record);
-	if (record->block->flags & POKETRACE_BLOCK_GRAPH)
-		return make_graph_call(event, ip, record);
+	if (is_graph)
+		return make_graph_call(event, ip, record, boot);
 	entry->ent = common(record, TRACE_FN);
 	entry->ip = ip;
-	entry->parent_ip = poketrace_lasting_address(record->caller, record->epoch);
+	entry->parent_ip = to_print(record->caller, record, boot, POKETRACE_ADJUSTED);
 	return add_args(event, sizeof(*entry), record);
+}
+
+static noinline size_t make_earlier_event(void *event, const struct poketrace_decoder *record,
+					  bool is_return, const struct poketrace_last_boot *boot)
+{
+	return make_event(event, record, is_return, boot);
+}
+
+/* Returns the size of the event. @boot is NULL for a record of this boot. */
+size_t poketrace_make_event(void *event, const struct poketrace_decoder *record, bool is_return,
+			    const struct poketrace_last_boot *boot)
+{
+	if (unlikely(boot))
+		return make_earlier_event(event, record, is_return, boot);
+	return make_event(event, record, is_return, NULL);
 }
 
 /* Linux has just printed the five flags of @entry. Of a record's, only the middle one is known. */

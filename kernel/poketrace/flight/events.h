@@ -7,6 +7,7 @@
 /* No event that a record becomes is longer. */
 #define POKETRACE_LONGEST_EVENT	(40 + POKETRACE_MAX_ARGS * sizeof(long))
 
-size_t poketrace_make_event(void *event, const struct poketrace_decoder *record, bool is_return);
+size_t poketrace_make_event(void *event, const struct poketrace_decoder *record, bool is_return,
+			    const struct poketrace_last_boot *boot);
 
 #endif /* _POKETRACE_EVENTS_H */

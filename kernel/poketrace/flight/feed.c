@@ -70,6 +70,7 @@ static void fill(struct poketrace_flight *flight, enum poketrace_side side, int 
 	struct poketrace_merge merge = {
 		.to = flight->feeds[side].buffer,
 		.cpu = cpu,
+		.last_boot = flight->last_boot,
 		.events = READ_ONCE(poketrace_events_of(flight->tr, side)->buffer),
 	};
 	bool goes_on = true;
@@ -106,29 +107,33 @@ static void fill_live_feed(struct poketrace_flight *flight)
 static void feed_sleepers(struct work_struct *work);
 static DECLARE_DELAYED_WORK(feed_work, feed_sleepers);
 
-/*
- * A writer of records wakes nobody, so this polls while an instance has a pipe open. The tracing
- * core counts those in ->trace_ref.
- */
+/* The tracing core counts an instance's open pipes in ->trace_ref. */
+static void feed_pipes(struct poketrace_flight *flight)
+{
+	int cpu;
+
+	if (!flight->tr->trace_ref)
+		flight->fed_sides = 0;
+	if (test_bit(POKETRACE_LIVE, &flight->fed_sides))
+		fill_live_feed(flight);
+	if (test_bit(POKETRACE_SNAPSHOT, &flight->fed_sides)) {
+		for_each_possible_cpu(cpu)
+			fill(flight, POKETRACE_SNAPSHOT, cpu);
+	}
+	if (flight->fed_sides)
+		queue_delayed_work(system_dfl_wq, &feed_work, PIPE_PERIOD);
+}
+
+/* A writer of records wakes nobody, so this polls while an instance has a pipe open. */
 static void feed_sleepers(struct work_struct *work)
 {
 	struct poketrace_flight *flight;
-	int cpu;
 
 	guard(mutex)(&trace_types_lock);
-	poketrace_for_each_flight(flight) {
-		if (!flight->tr->trace_ref) {
-			flight->fed_sides = 0;
-			continue;
-		}
-		if (test_bit(POKETRACE_LIVE, &flight->fed_sides))
-			fill_live_feed(flight);
-		if (test_bit(POKETRACE_SNAPSHOT, &flight->fed_sides)) {
-			for_each_possible_cpu(cpu)
-				fill(flight, POKETRACE_SNAPSHOT, cpu);
-		}
-		queue_delayed_work(system_dfl_wq, &feed_work, PIPE_PERIOD);
-	}
+	poketrace_for_each_flight(flight)
+		feed_pipes(flight);
+	list_for_each_entry(flight, &poketrace_last_boots, link)
+		feed_pipes(flight);
 }
 
 /* An event can be as large as a page of the instance's buffer, and trace-cmd expects that size. */
@@ -148,9 +153,10 @@ static void match_page_size(struct poketrace_flight *flight, enum poketrace_side
  */
 static struct poketrace_flight *attach(struct trace_iterator *iter)
 {
-	struct poketrace_flight *flight = iter->buffer_iter ? NULL : poketrace_flight_of(iter->tr);
 	enum poketrace_side side = iter->snapshot;
+	struct poketrace_flight *flight;
 
+	flight = iter->buffer_iter ? NULL : poketrace_flight_to_read(iter->tr);
 	if (!flight)
 		return NULL;
 	iter->array_buffer = &flight->feeds[side];

@@ -15,6 +15,7 @@
 #define _POKETRACE_FLIGHT_H
 
 #include <linux/bitfield.h>
+#include <linux/poketrace_dump.h>
 #include <linux/poketrace_flight.h>
 #include <linux/poketrace_recorder.h>
 
@@ -60,7 +61,8 @@ enum poketrace_side { POKETRACE_LIVE, POKETRACE_SNAPSHOT, POKETRACE_SIDES };
  * @head: the number of the block that is being filled
  * @blocks: block n is at index n % @nr_blocks. The one after the head is being prepared, so readers
  *	leave it alone.
- * @nr_blocks: at least 3
+ * @nr_blocks: at least POKETRACE_FEWEST_BLOCKS
+ * @is_borrowed: @blocks are in the memory of a persistent instance
  * @oldest: blocks before this one were cleared
  * @dropped: calls that were too deep, or that found the ring full under nooverwrite
  * @copied: a reader of flight_raw has copied the blocks before this one
@@ -76,6 +78,7 @@ struct poketrace_ring {
 	u64 head;
 	void *blocks;
 	unsigned int nr_blocks;
+	bool is_borrowed;
 	u64 oldest;
 	local_t dropped;
 	u64 copied;
@@ -104,6 +107,7 @@ struct poketrace_desk {
  * @is_stuck: a dump has given up waiting for @lock
  * @desk: for filling the feeds
  * @cleared: how many events were taken from the live feed to clear it, and not to read them
+ * @idle: the CPU's idle task, which a reader of a dump finds in no list
  * @ring: the rest is for the slow path alone. This is the ring that it last wrote to.
  * @options: the instance's settings, as it last read them
  * @level: that of the last record
@@ -117,6 +121,7 @@ struct poketrace_part {
 	bool is_stuck;
 	struct poketrace_desk *desk;
 	unsigned long cleared;
+	struct task_struct *idle;
 
 	struct poketrace_ring *ring;
 	unsigned int options;
@@ -144,6 +149,7 @@ struct poketrace_service {
  * struct poketrace_flight - a recorder, from its start to its stop
  * @tr: its instance
  * @parts: one for each CPU
+ * @cpu_parts: the address of each, for a reader of a dump, which cannot follow a per-CPU pointer
  * @flags: the options of function or function_graph in @tr, or NULL for a program's recorder
  * @is_graph: it records returns too
  * @service: see above
@@ -158,11 +164,16 @@ struct poketrace_service {
  *	happening. It nests inside trace_types_lock, and outside CPU hotplug.
  * @fed_sides: a bit for each feed that an open pipe has read
  * @stacks: a user of fgraph that traces nothing, so that fgraph gives each task a ret_stack
+ * @endings: for each side, the fault at which its rings were stopped
+ * @range: in a persistent instance, the last block of its memory
+ * @last_boot: if this is set, the recorder does not run, but has the calls of the last boot
+ * @link: for such a one, in poketrace_last_boots
  * @rcu: for its freeing, since fgraph reads @stacks with no lock
  */
 struct poketrace_flight {
 	struct trace_array *tr;
 	struct poketrace_part __percpu *parts;
+	struct poketrace_part **cpu_parts;
 	struct tracer_flags *flags;
 	bool is_graph;
 	struct poketrace_service service;
@@ -176,6 +187,10 @@ struct poketrace_flight {
 	struct rw_semaphore feeding;
 	unsigned long fed_sides;
 	struct fgraph_ops stacks;
+	struct poketrace_ending endings[POKETRACE_SIDES];
+	struct poketrace_range *range;
+	struct poketrace_last_boot *last_boot;
+	struct list_head link;
 	struct rcu_head rcu;
 };
 
@@ -184,6 +199,9 @@ struct poketrace_flight {
  * poketrace_flight_lock. It can also be used with interrupts off, since an IPI precedes its end.
  */
 extern struct poketrace_flight *poketrace_flights[POKETRACE_SLOTS];
+
+/* The recorders that have the last boot's calls. The same rules hold, with RCU for the IPI. */
+extern struct list_head poketrace_last_boots;
 
 /* Covers allocating and freeing rings. It nests inside trace_types_lock and CPU hotplug. */
 extern struct mutex poketrace_flight_lock;
@@ -207,6 +225,7 @@ void poketrace_flight_switch(void *writer_at, bool preempt, struct task_struct *
 			     struct task_struct *next, unsigned int prev_state);
 
 struct poketrace_flight *poketrace_flight_of(const struct trace_array *tr);
+struct poketrace_flight *poketrace_flight_to_read(const struct trace_array *tr);
 
 static inline struct array_buffer *poketrace_events_of(struct trace_array *tr,
 						       enum poketrace_side side)

@@ -10,10 +10,12 @@
 #include <linux/smp.h>
 
 #include "gates.h"
+#include "range.h"
 
 DEFINE_STATIC_KEY_FALSE(poketrace_flight_runs);
 DEFINE_STATIC_KEY_FALSE(poketrace_flight_ran);
 DEFINE_MUTEX(poketrace_flight_lock);
+LIST_HEAD(poketrace_last_boots);
 struct poketrace_flight *poketrace_flights[POKETRACE_SLOTS] __read_mostly;
 unsigned long poketrace_used_slots __read_mostly, poketrace_untimed_slots __read_mostly;
 
@@ -36,6 +38,19 @@ struct poketrace_flight *poketrace_flight_of(const struct trace_array *tr)
 			return flight;
 	}
 	return NULL;
+}
+
+/* The same, or else the recorder that has the calls of the last boot of @tr. */
+struct poketrace_flight *poketrace_flight_to_read(const struct trace_array *tr)
+{
+	struct poketrace_flight *flight;
+
+	guard(preempt_notrace)();
+	list_for_each_entry_lockless(flight, &poketrace_last_boots, link) {
+		if (flight->tr == tr)
+			return flight;
+	}
+	return poketrace_flight_of(tr);
 }
 
 /* Pauses this CPU's open gates among @slots. The caller cannot be preempted. */
@@ -134,6 +149,16 @@ void poketrace_flight_settings_changed(void)
 	raw_local_irq_restore(flags);
 }
 
+/* Once the recording goes on, the rings no longer end at a fault. */
+static void forget_ending_if_on(struct poketrace_flight *flight, struct trace_buffer *buffer)
+{
+	if (!ring_buffer_record_is_set_on(buffer))
+		return;
+	WRITE_ONCE(flight->endings[POKETRACE_LIVE].kind, POKETRACE_NOT_ENDED);
+	if (flight->range)
+		flight->range->ending.kind = POKETRACE_NOT_ENDED;
+}
+
 /* The ring buffer calls this when recording may have been switched on or off, for @cpu or all. */
 void poketrace_flight_switched(struct trace_buffer *buffer, int cpu)
 {
@@ -142,21 +167,12 @@ void poketrace_flight_switched(struct trace_buffer *buffer, int cpu)
 
 	raw_local_irq_save(flags);
 	poketrace_for_each_flight(flight) {
-		if (flight->tr->array_buffer.buffer == buffer)
-			poketrace_shut_gates(flight->slot, cpu);
+		if (flight->tr->array_buffer.buffer != buffer)
+			continue;
+		poketrace_shut_gates(flight->slot, cpu);
+		if (READ_ONCE(flight->endings[POKETRACE_LIVE].kind))
+			forget_ending_if_on(flight, buffer);
 	}
-	raw_local_irq_restore(flags);
-}
-
-/* An oops or a panic begins. Stop at once, or its own printing would overwrite what led to it. */
-void poketrace_flight_crash(void)
-{
-	struct poketrace_flight *flight;
-	unsigned long flags;
-
-	raw_local_irq_save(flags);
-	poketrace_for_each_flight(flight)
-		tracer_tracing_off(flight->tr);
 	raw_local_irq_restore(flags);
 }
 

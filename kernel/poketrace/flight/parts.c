@@ -8,10 +8,8 @@
 
 #include "gates.h"
 #include "parts.h"
+#include "range.h"
 #include "settings.h"
-
-/* One block is being filled and one is being prepared, so this leaves one that is full. */
-#define FEWEST_BLOCKS	3
 
 static unsigned long wanted_blocks(const struct poketrace_flight *flight, int cpu,
 				   enum poketrace_side side)
@@ -19,10 +17,17 @@ static unsigned long wanted_blocks(const struct poketrace_flight *flight, int cp
 	struct trace_array *tr = flight->tr;
 	unsigned long bytes = ring_buffer_size(tr->array_buffer.buffer, cpu);
 
-	if (!bytes || (side == POKETRACE_SNAPSHOT && !tr->allocated_snapshot))
+	if (side == POKETRACE_SNAPSHOT && !tr->allocated_snapshot)
 		return 0;
+	/* A CPU of the last boot may never come online in this one. */
+	if (flight->last_boot)
+		return POKETRACE_FEWEST_BLOCKS;
+	if (!bytes)
+		return 0;
+	if (flight->range)
+		return poketrace_range_nr_blocks(tr, nr_cpu_ids);
 	bytes = flight->service.ring_bytes ?: bytes;
-	return max(DIV_ROUND_UP(bytes, POKETRACE_BLOCK_BYTES) + 1, FEWEST_BLOCKS);
+	return max(DIV_ROUND_UP(bytes, POKETRACE_BLOCK_BYTES) + 1, POKETRACE_FEWEST_BLOCKS);
 }
 
 /* A ring that is to take the place of another. Either may be NULL. Afterwards @ring is the old. */
@@ -46,7 +51,11 @@ static int plan(struct poketrace_flight *flight, int cpu, enum poketrace_side si
 		part->desk = kmalloc_node(sizeof(*part->desk), GFP_KERNEL, cpu_to_node(cpu));
 	if (!part->desk || poketrace_buffer_grow(flight->feeds[side].buffer, cpu, 0))
 		return -ENOMEM;
-	change->ring = poketrace_ring_alloc(nr_blocks, cpu);
+	if (flight->range && !flight->last_boot)
+		change->ring = poketrace_ring_borrow(poketrace_range_blocks(flight->tr, nr_cpu_ids,
+									    cpu), nr_blocks, cpu);
+	else
+		change->ring = poketrace_ring_alloc(nr_blocks, cpu);
 	return change->ring ? 0 : -ENOMEM;
 }
 
@@ -172,10 +181,16 @@ int poketrace_parts_create(struct poketrace_flight *flight)
 	int cpu;
 
 	flight->parts = alloc_percpu(struct poketrace_part);
-	if (!flight->parts)
+	flight->cpu_parts = kcalloc(nr_cpu_ids, sizeof(*flight->cpu_parts), GFP_KERNEL);
+	if (!flight->parts || !flight->cpu_parts)
 		return -ENOMEM;
-	for_each_possible_cpu(cpu)
-		raw_spin_lock_init(&per_cpu_ptr(flight->parts, cpu)->lock);
+	for_each_possible_cpu(cpu) {
+		struct poketrace_part *part = per_cpu_ptr(flight->parts, cpu);
+
+		raw_spin_lock_init(&part->lock);
+		part->idle = idle_task(cpu);
+		flight->cpu_parts[cpu] = part;
+	}
 	for (int side = 0; side < POKETRACE_SIDES; side++) {
 		flight->feeds[side] = *poketrace_events_of(flight->tr, side);
 		flight->feeds[side].buffer = ring_buffer_alloc(0, 0);
@@ -189,6 +204,7 @@ void poketrace_parts_destroy(struct poketrace_flight *flight)
 {
 	int cpu;
 
+	kfree(flight->cpu_parts);
 	if (!flight->parts)
 		return;
 	for (int side = 0; side < POKETRACE_SIDES; side++) {
@@ -217,6 +233,16 @@ struct poketrace_ring_end poketrace_part_end(struct poketrace_part *part, enum p
 	return end;
 }
 
+/* Or the next boot would show them. The writer still reads the counts in the headers. */
+static void spoil_kept_blocks(const struct poketrace_flight *flight, int cpu)
+{
+	const unsigned int nr_cpus = flight->range->nr_cpus;
+	void *blocks = poketrace_range_blocks(flight->tr, nr_cpus, cpu);
+
+	for (size_t i = 0; cpu < nr_cpus && i < poketrace_range_nr_blocks(flight->tr, nr_cpus); i++)
+		((struct poketrace_block *)(blocks + i * POKETRACE_BLOCK_BYTES))->text = 0;
+}
+
 static void clear(struct poketrace_flight *flight, int cpu, enum poketrace_side side)
 {
 	struct poketrace_part *part = per_cpu_ptr(flight->parts, cpu);
@@ -228,6 +254,8 @@ static void clear(struct poketrace_flight *flight, int cpu, enum poketrace_side 
 		if (ring)
 			poketrace_ring_clear(ring);
 	}
+	if (flight->range)
+		spoil_kept_blocks(flight, cpu);
 	/* To reset the feed would wait for RCU once more, and not for whoever is filling it. */
 	while (ring_buffer_consume(feed, cpu, NULL, NULL))
 		;
@@ -243,10 +271,10 @@ void poketrace_flight_clear(struct array_buffer *buffer, int which)
 	struct poketrace_flight *flight;
 	int cpu;
 
-	if (!poketrace_flight_of(buffer->tr))
+	if (!poketrace_flight_to_read(buffer->tr))
 		return;
 	guard(mutex)(&poketrace_flight_lock);
-	flight = poketrace_flight_of(buffer->tr);
+	flight = poketrace_flight_to_read(buffer->tr);
 	if (!flight)
 		return;
 	poketrace_for_each_cpu(cpu, which)
@@ -274,6 +302,8 @@ void poketrace_flight_swap(struct trace_array *tr, int which)
 		WRITE_ONCE(part->rings[POKETRACE_LIVE], part->rings[POKETRACE_SNAPSHOT]);
 		WRITE_ONCE(part->rings[POKETRACE_SNAPSHOT], live);
 	}
+	flight->endings[POKETRACE_SNAPSHOT] = flight->endings[POKETRACE_LIVE];
+	WRITE_ONCE(flight->endings[POKETRACE_LIVE].kind, POKETRACE_NOT_ENDED);
 	poketrace_shut_gates(flight->slot, which);
 }
 
@@ -310,7 +340,7 @@ long poketrace_flight_stat(struct trace_array *tr, int cpu, enum poketrace_stat 
 	long count;
 
 	guard(mutex)(&poketrace_flight_lock);
-	flight = poketrace_flight_of(tr);
+	flight = poketrace_flight_to_read(tr);
 	if (!flight)
 		return 0;
 	part = per_cpu_ptr(flight->parts, cpu);

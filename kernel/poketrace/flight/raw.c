@@ -112,7 +112,7 @@ static int refill(struct raw_reader *reader, struct trace_array *tr)
 		return 0;
 	}
 	guard(mutex)(&poketrace_flight_lock);
-	flight = poketrace_flight_of(tr);
+	flight = poketrace_flight_to_read(tr);
 	if (!flight)
 		return -ENODEV;
 	ring = READ_ONCE(per_cpu_ptr(flight->parts, reader->cpu)->rings[reader->side]);

@@ -8,33 +8,47 @@
 
 #include "ring.h"
 
+#define FLAGS	(GFP_KERNEL | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+
+/* @blocks are all zeros by the time that the ring is written or read. */
+struct poketrace_ring *poketrace_ring_borrow(void *blocks, unsigned long nr_blocks, int cpu)
+{
+	struct poketrace_ring *ring = kmalloc_node(sizeof(*ring), FLAGS, cpu_to_node(cpu));
+	static atomic64_t last_id;
+
+	if (!ring)
+		return NULL;
+	ring->blocks = blocks;
+	ring->nr_blocks = nr_blocks;
+	ring->is_borrowed = true;
+	ring->id = atomic64_inc_return(&last_id);
+	/* Block 0 is all zeros, and stands for "no records so far". */
+	ring->oldest = 1;
+	return ring;
+}
+
 struct poketrace_ring *poketrace_ring_alloc(unsigned long nr_blocks, int cpu)
 {
-	const gfp_t flags = GFP_KERNEL | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN;
-	struct poketrace_ring *ring __free(kfree) = NULL;
-	static atomic64_t last_id;
+	struct poketrace_ring *ring;
+	void *blocks;
 
 	/* Asking for more would make other tasks run out of memory, before it failed. */
 	if (si_mem_available() < nr_blocks * POKETRACE_BLOCK_BYTES / PAGE_SIZE ||
 	    nr_blocks > UINT_MAX)
 		return NULL;
-	ring = kmalloc_node(sizeof(*ring), flags, cpu_to_node(cpu));
-	if (!ring)
-		return NULL;
-	ring->blocks = __vmalloc_node(nr_blocks * POKETRACE_BLOCK_BYTES, 1, flags, cpu_to_node(cpu),
-				      __builtin_return_address(0));
-	if (!ring->blocks)
-		return NULL;
-	ring->nr_blocks = nr_blocks;
-	ring->id = atomic64_inc_return(&last_id);
-	/* Block 0 is all zeros, and stands for "no records so far". */
-	ring->oldest = 1;
-	return no_free_ptr(ring);
+	blocks = __vmalloc_node(nr_blocks * POKETRACE_BLOCK_BYTES, 1, FLAGS, cpu_to_node(cpu),
+				__builtin_return_address(0));
+	ring = blocks ? poketrace_ring_borrow(blocks, nr_blocks, cpu) : NULL;
+	if (ring)
+		ring->is_borrowed = false;
+	else
+		vfree(blocks);
+	return ring;
 }
 
 void poketrace_ring_free(struct poketrace_ring *ring)
 {
-	if (ring)
+	if (ring && !ring->is_borrowed)
 		vfree(ring->blocks);
 	kfree(ring);
 }

@@ -4,6 +4,9 @@
 
 #include "flight.h"
 
+/* One block is being filled and one is being prepared, so this leaves one that is full. */
+#define POKETRACE_FEWEST_BLOCKS	3
+
 /* How far a ring had been written at one moment. */
 struct poketrace_ring_end {
 	u64 id;
@@ -25,6 +28,7 @@ static __always_inline u64 poketrace_ring_oldest(const struct poketrace_ring *ri
 }
 
 struct poketrace_ring *poketrace_ring_alloc(unsigned long nr_blocks, int cpu);
+struct poketrace_ring *poketrace_ring_borrow(void *blocks, unsigned long nr_blocks, int cpu);
 void poketrace_ring_free(struct poketrace_ring *ring);
 struct poketrace_ring_end poketrace_ring_end(const struct poketrace_ring *ring);
 void poketrace_ring_settle(int cpu);

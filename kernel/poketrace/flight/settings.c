@@ -6,6 +6,7 @@
 #include <linux/kprobes.h>
 #include <linux/trace_clock.h>
 
+#include "range.h"
 #include "settings.h"
 
 static const char * const causes[] = {
@@ -13,7 +14,8 @@ static const char * const causes[] = {
 	[POKETRACE_REFUSE_REPEATS]	= "A flight recorder records every call, repeats too",
 	[POKETRACE_REFUSE_SLEEP]	= "A flight recorder's durations include sleep",
 	[POKETRACE_REFUSE_MAPPING]	= "A flight recorder's events can be read, but not mapped",
-	[POKETRACE_REFUSE_PERSISTENT]	= "A flight recorder's rings do not outlast a reboot",
+	[POKETRACE_REFUSE_SMALL_RANGE]	= "A flight recorder needs 20 reserved pages for each CPU,"
+					  " and 20 more",
 	[POKETRACE_REFUSE_TOO_MANY]	= "At most " __stringify(POKETRACE_SLOTS_OF_A_KIND)
 					  " flight recorders of one kind can run at once",
 	[POKETRACE_REFUSE_MEMORY]	= "No memory for a flight recorder of this size",
@@ -149,7 +151,7 @@ bool poketrace_flight_refuses_option(struct trace_array *tr, struct tracer_flags
 
 bool poketrace_flight_refuses_mapping(struct trace_array *tr)
 {
-	if (!poketrace_flight_of(tr))
+	if (!poketrace_flight_to_read(tr))
 		return false;
 	poketrace_flight_log(tr, "trace_pipe_raw", POKETRACE_REFUSE_MAPPING);
 	return true;
@@ -163,9 +165,9 @@ int poketrace_flight_check_options(struct trace_array *tr, bool is_graph)
 	/* The options are missing if function or function_graph has failed its startup test. */
 	if (!flags)
 		return -ENODEV;
-	if (tr->range_addr_start) {
-		poketrace_flight_log(tr, "current_tracer", POKETRACE_REFUSE_PERSISTENT);
-		return -EINVAL;
+	if (tr->range_addr_start && !poketrace_range_is_large_enough(tr)) {
+		poketrace_flight_log(tr, "current_tracer", POKETRACE_REFUSE_SMALL_RANGE);
+		return -ENOSPC;
 	}
 	for (const struct tracer_opt *option = flags->opts; option->name; option++) {
 		if (refuses_option(tr, option->name, flags->val & option->bit))

@@ -12,8 +12,10 @@
 #include "../sync/lock.h"
 #include "../update/selection.h"
 #include "gates.h"
+#include "kept_names.h"
 #include "pace.h"
 #include "parts.h"
+#include "range.h"
 #include "readers.h"
 #include "settings.h"
 #include "tracers.h"
@@ -23,10 +25,6 @@ static struct poketrace_recorder recorders[POKETRACE_SLOTS];
 
 /* The recorder that is about to start, under trace_types_lock. */
 static struct poketrace_flight *prepared;
-
-/* The session that is starting a recorder, if any. Both change under trace_types_lock. */
-static struct trace_array *served_instance;
-static const struct poketrace_service *wanted_service;
 
 static int get_ret_stacks(struct poketrace_flight *flight)
 {
@@ -81,10 +79,9 @@ static void describe(struct poketrace_flight *flight)
 }
 
 /* Gets all that a recorder needs, so that little can go wrong once the old tracer has stopped. */
-static int prepare(struct trace_array *tr, bool is_graph)
+static int prepare(struct trace_array *tr, bool is_graph, const struct poketrace_service *service)
 {
-	const bool is_served = is_graph && tr == served_instance;
-	int err = is_served ? 0 : poketrace_flight_check_options(tr, is_graph);
+	int err = service ? 0 : poketrace_flight_check_options(tr, is_graph);
 	int slot = find_slot(tr, is_graph);
 	struct poketrace_flight *flight;
 
@@ -100,8 +97,10 @@ static int prepare(struct trace_array *tr, bool is_graph)
 	flight->tr = tr;
 	flight->is_graph = is_graph;
 	flight->slot = slot;
-	if (is_served)
-		flight->service = *wanted_service;
+	if (service)
+		flight->service = *service;
+	if (tr->range_addr_start)
+		flight->range = poketrace_range_at(tr);
 	init_rwsem(&flight->feeding);
 	describe(flight);
 
@@ -111,6 +110,9 @@ static int prepare(struct trace_array *tr, bool is_graph)
 		guard(mutex)(&poketrace_flight_lock);
 		err = poketrace_parts_fit(flight, POKETRACE_LIVE);
 	}
+	/* This comes last, because it cannot be undone. */
+	if (!err && flight->range)
+		err = poketrace_range_divide(tr);
 	if (err)
 		destroy(flight);
 	else
@@ -156,6 +158,8 @@ static void release(struct poketrace_flight *flight)
 	/* A recorder is still paced if it stops before its session has got hold of it. */
 	if (flight->service.is_paced)
 		poketrace_pace_end(flight);
+	if (flight->range)
+		flight->range->has_calls = false;
 	tracing_stop_cmdline_record();
 	poketrace_forget_gone_texts();
 	destroy(flight);
@@ -176,6 +180,8 @@ static int start(struct trace_array *tr)
 		}
 	}
 	flight->feeds[POKETRACE_LIVE].time_start = tr->array_buffer.time_start;
+	if (flight->range)
+		poketrace_range_begin(tr);
 	poketrace_keep_gone_texts();
 	tracing_start_cmdline_record();
 	scoped_guard(cpus_read_lock) {
@@ -186,6 +192,8 @@ static int start(struct trace_array *tr)
 		err = poketrace_parts_fit(flight, POKETRACE_LIVE);
 		poketrace_occupy_slot(flight);
 	}
+	if (flight->range)
+		poketrace_keep_loaded_names(flight);
 	err = err ?: attach(flight);
 	if (err)
 		release(flight);
@@ -269,31 +277,28 @@ bool poketrace_is_recorder(const struct tracer *tracer)
  */
 int poketrace_flight_prepare(struct trace_array *tr, struct tracer *next)
 {
-	return poketrace_is_recorder(next) ? prepare(tr, next == &function_graph_flight) : 0;
+	return poketrace_is_recorder(next) ? prepare(tr, next == &function_graph_flight, NULL) : 0;
 }
 
+/* tracing_set_tracer() could not do this early in a boot, when an instance has no tracers yet. */
 struct poketrace_flight *poketrace_start_service(struct trace_array *tr,
 						 const struct poketrace_service *service)
 {
-	static DEFINE_MUTEX(one_at_a_time);
-	struct poketrace_flight *flight;
 	int err;
 
-	guard(mutex)(&one_at_a_time);
-	scoped_guard(mutex, &trace_types_lock) {
-		served_instance = tr;
-		wanted_service = service;
-	}
-	err = tracing_set_tracer(tr, function_graph_flight.name);
 	guard(mutex)(&trace_types_lock);
-	served_instance = NULL;
-	flight = poketrace_flight_of(tr);
-	/* Someone may have written to the instance's current_tracer, just before or just after. */
-	if (!flight || flight->service.triggers != service->triggers)
-		return ERR_PTR(err ?: -EBUSY);
+	/* Someone may have got to the instance's files first. */
+	if (tr->current_trace != &nop_trace || tr->trace_ref)
+		return ERR_PTR(-EBUSY);
+	err = prepare(tr, true, service) ?: tracer_init(&function_graph_flight, tr);
+	if (err)
+		return ERR_PTR(err);
+	nop_trace.enabled--;
+	function_graph_flight.enabled++;
+	tr->current_trace = &function_graph_flight;
 	/* Linux refuses to change the tracer while this counts an open pipe. */
 	tr->trace_ref++;
-	return flight;
+	return poketrace_flight_of(tr);
 }
 
 void poketrace_end_service(struct poketrace_flight *flight)

@@ -27,7 +27,7 @@ static void finish_firing(struct irq_work *work)
 		tracing_snapshot_instance(tr);
 	/* Linux takes no snapshot while the instance is paused. The history then has to stay. */
 	triggers->firing.is_in_snapshot = READ_ONCE(tr->array_buffer.buffer) != live;
-	if (triggers->firing.is_in_snapshot && triggers->firing.was_on)
+	if (triggers->firing.is_in_snapshot && READ_ONCE(triggers->may_resume))
 		tracer_tracing_on(tr);
 	/* Pairs with the acquire in session.c, which goes on to read the firing. */
 	atomic_set_release(&triggers->state, POKETRACE_TRIGGERS_FIRED);
@@ -41,8 +41,11 @@ void poketrace_triggers_init(struct poketrace_triggers *triggers, struct trace_a
 	init_waitqueue_head(&triggers->fired);
 }
 
-/* Works in any context, with interrupts off. The caller fills in what it knows of the event. */
-void poketrace_triggers_fire(struct poketrace_triggers *triggers, struct poketrace_firing firing)
+/*
+ * Works in any context, with interrupts off. The caller fills in what it knows of the event.
+ * Returns true if it is this call that has switched the recording off.
+ */
+bool poketrace_triggers_fire(struct poketrace_triggers *triggers, struct poketrace_firing firing)
 {
 	/* A CPU that is going offline runs no more irq_work, and an NMI can queue it nowhere. */
 	const bool is_online = cpu_online(raw_smp_processor_id());
@@ -51,10 +54,10 @@ void poketrace_triggers_fire(struct poketrace_triggers *triggers, struct poketra
 	    atomic_cmpxchg(&triggers->state, POKETRACE_TRIGGERS_ARMED, POKETRACE_TRIGGERS_FIRING) !=
 	    POKETRACE_TRIGGERS_ARMED) {
 		atomic_long_add(firing.trigger >= 0, &triggers->missed);
-		return;
+		return false;
 	}
-	firing.was_on = tracer_tracing_is_on(triggers->tr);
-	tracer_tracing_off(triggers->tr);
+	firing.was_on = poketrace_switch_off(triggers->tr);
+	WRITE_ONCE(triggers->may_resume, firing.was_on);
 	firing.time = poketrace_buffer_clock(triggers->tr->array_buffer.buffer)();
 	firing.cpu = raw_smp_processor_id();
 	firing.pid = current->pid;
@@ -64,6 +67,7 @@ void poketrace_triggers_fire(struct poketrace_triggers *triggers, struct poketra
 		irq_work_queue(&triggers->work);
 	else
 		irq_work_queue_on(&triggers->work, cpumask_any(cpu_online_mask));
+	return firing.was_on;
 }
 NOKPROBE_SYMBOL(poketrace_triggers_fire);
 
@@ -130,25 +134,6 @@ void poketrace_triggers_see_return(const struct poketrace_flight *flight, unsign
 	}
 }
 NOKPROBE_SYMBOL(poketrace_triggers_see_return);
-
-/* A WARN is about to print its first line. */
-void poketrace_flight_warning(void)
-{
-	struct poketrace_flight *flight;
-	unsigned long flags;
-
-	raw_local_irq_save(flags);
-	poketrace_for_each_flight(flight) {
-		struct poketrace_triggers *triggers = READ_ONCE(flight->service.triggers);
-
-		for (int i = 0; triggers && i < triggers->nr; i++) {
-			if (triggers->each[i].kind == POKETRACE_ON_WARNING)
-				poketrace_triggers_fire(triggers,
-							(struct poketrace_firing) { .trigger = i });
-		}
-	}
-	raw_local_irq_restore(flags);
-}
 
 /*
  * Call this before the recorder starts. Of the clients that run last, the newest runs first, and

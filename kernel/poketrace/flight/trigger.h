@@ -80,6 +80,7 @@ enum poketrace_trigger_state {
  * @state: an enum poketrace_trigger_state
  * @missed: how many events came while the triggers were not armed
  * @firing: the latest one
+ * @may_resume: the recording was on at that firing, and no crash has come since
  * @work: does what the event's own context may not: takes the snapshot, and wakes the program
  * @fired: where the program waits
  * @nr: how many of @each are in use. This does not change while the recorder runs.
@@ -90,17 +91,27 @@ struct poketrace_triggers {
 	atomic_t state;
 	atomic_long_t missed;
 	struct poketrace_firing firing;
+	bool may_resume;
 	struct irq_work work;
 	wait_queue_head_t fired;
 	unsigned int nr;
 	struct poketrace_trigger each[POKETRACE_MAX_TRIGGERS];
 };
 
+/* Returns true if the recording was on. */
+static inline bool poketrace_switch_off(struct trace_array *tr)
+{
+	const bool was_on = tracer_tracing_is_on(tr);
+
+	tracer_tracing_off(tr);
+	return was_on;
+}
+
 void poketrace_triggers_init(struct poketrace_triggers *triggers, struct trace_array *tr);
 int poketrace_triggers_add(struct poketrace_triggers *triggers,
 			   const struct poketrace_trigger *wanted, char *functions);
 void poketrace_triggers_destroy(struct poketrace_triggers *triggers);
-void poketrace_triggers_fire(struct poketrace_triggers *triggers, struct poketrace_firing firing);
+bool poketrace_triggers_fire(struct poketrace_triggers *triggers, struct poketrace_firing firing);
 void poketrace_triggers_see_return(const struct poketrace_flight *flight, unsigned long ip,
 				   unsigned long value, u64 nanoseconds);
 

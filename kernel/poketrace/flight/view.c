@@ -96,7 +96,7 @@ static int show_cpu(struct poketrace_flight *flight, enum poketrace_side side, i
 {
 	struct trace_buffer *events = poketrace_events_of(flight->tr, side)->buffer;
 	struct poketrace_desk *desk __free(kfree) = kmalloc(sizeof(*desk), GFP_KERNEL);
-	struct poketrace_merge merge = { to, cpu, held->ring, held->end, desk };
+	struct poketrace_merge merge = { to, cpu, held->ring, held->end, desk, flight->last_boot };
 	int err;
 
 	scoped_guard(cpus_read_lock)
@@ -158,7 +158,7 @@ static u64 start_time(struct trace_buffer *buffer, u64 emptied)
 
 int poketrace_flight_open_view(struct trace_iterator *iter)
 {
-	struct poketrace_flight *flight = poketrace_flight_of(iter->tr);
+	struct poketrace_flight *flight = poketrace_flight_to_read(iter->tr);
 	struct array_buffer *view __free(kfree) = NULL;
 
 	if (!flight)

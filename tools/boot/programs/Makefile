@@ -11,5 +11,6 @@ bin/poketrace:
 	$(MAKE) -C tool CFLAGS="-O2 -Werror $(FOR_GUEST)" \
 		LIBRARY_FLAGS="-isystem $(GUEST_ROOT)/usr/include/glib-2.0 -isystem $(LIBRARIES)/glib-2.0/include \
 			-isystem $(GUEST_ROOT)/usr/include/traceevent" \
-		LIBRARIES="-lglib-2.0 -lcapstone -ljansson -lelf -lzstd -lbpf -ltracefs -lprotobuf-c -lxxhash"
+		LIBRARIES="-lglib-2.0 -lcapstone -ljansson -lelf -lzstd -lbpf -ltracefs -lprotobuf-c \
+			-lxxhash -lkdumpfile"
 	cp tool/poketrace $@

@@ -4,9 +4,7 @@
 
 #include "common/units.h"
 #include "functions.h"
-
-/* Symbols have no sizes, so this is a guess. */
-#define LONGEST_FUNCTION	(64 << 10)
+#include "symbols.h"
 
 static void free_function(void *function)
 {
@@ -32,22 +30,6 @@ void functions_free(struct functions *functions)
 	g_free(functions);
 }
 
-static const StoredSymbol *symbol_at(const StoredSummary *summary, uint64_t address)
-{
-	size_t low = 0, high = summary->n_symbols;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (summary->symbols[middle]->address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && address - summary->symbols[low - 1]->address < LONGEST_FUNCTION ?
-	       summary->symbols[low - 1] : NULL;
-}
-
 /* Returns the module's text that had @address in @epoch or later, and has gone since. */
 static const StoredGoneText *gone_text_at(const StoredSummary *summary, uint64_t address,
 					  uint32_t epoch)
@@ -64,7 +46,7 @@ static const StoredGoneText *gone_text_at(const StoredSummary *summary, uint64_t
 static const StoredSymbol *symbol_in_epoch(const StoredSummary *summary, uint64_t address,
 					   uint32_t epoch)
 {
-	static const StoredSymbol unknown = { .name = "(unknown)", .module = "" };
+	static const StoredSymbol unknown = { .name = NO_NAME, .module = "" };
 	const StoredGoneText *text = gone_text_at(summary, address, epoch);
 	const StoredSymbol *symbol =
 		symbol_at(summary, text ? text->alias + (address - text->start) : address);
@@ -114,6 +96,8 @@ struct function *look_up_function(struct functions *functions, uint64_t address,
 				   (!function->returns || function->returns == RESULT__LONG);
 	if (function->is_system_call)
 		function->returns = RESULT__LONG;
+	if (functions->summary->lacks_returns)
+		function->returns = RESULT__NOTHING;
 	for (char **pattern = functions->patterns; pattern && *pattern; pattern++)
 		function->is_wanted |= name_matches(*pattern, function->name);
 	g_ptr_array_add(functions->all, function);

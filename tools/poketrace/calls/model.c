@@ -3,6 +3,7 @@
  * A snapshot begins in the middle of each task's calls, and so do the records after a gap. Such a
  * call is known only from its return, which has its function and its duration. A view needs to know
  * of it before its callees. So when there are any, a rehearsal without a view collects them first.
+ * A dump also has the calls that were still open at the end, however long before they began.
  */
 #include <fnmatch.h>
 
@@ -39,6 +40,7 @@ struct knowledge {
  * @model: whose
  * @view: who is told
  * @is_rehearsal: it adds to the model's knowledge
+ * @lacks_returns: as in the summary
  * @snapshot: the one at hand
  * @tasks: by PID, or by CPU with IDLE_KEY
  * @gap_end: records from before this time may be missing
@@ -49,6 +51,7 @@ struct walker {
 	struct model *model;
 	struct view *view;
 	bool is_rehearsal;
+	bool lacks_returns;
 	const StoredSnapshot *snapshot;
 	GHashTable *tasks;
 	uint64_t gap_end;
@@ -147,18 +150,31 @@ static void begin_run(struct walker *walker, struct task *task, uint64_t time,
 	}
 }
 
+/* Adds a call around those that are known to be open as the task's run begins. */
+static void learn_early_call(struct walker *walker, const struct task *task,
+			     const struct early_call *early)
+{
+	GHashTable *early_calls = walker->model->knowledge->early_calls;
+	GArray *list = g_hash_table_lookup(early_calls, GSIZE_TO_POINTER(task->run));
+
+	if (!list) {
+		list = g_array_new(false, false, sizeof(*early));
+		g_hash_table_insert(early_calls, GSIZE_TO_POINTER(task->run), list);
+	}
+	if (list->len < DEEPEST / 2)
+		g_array_append_val(list, *early);
+}
+
 /* The record at hand is a return, but not that of the task's innermost call. */
 static void find_call(struct walker *walker, struct task *task,
 		      const struct poketrace_decoder *record)
 {
-	GHashTable *early_calls = walker->model->knowledge->early_calls;
 	const struct early_call early = {
 		function_at(walker->model->functions, record->function, record->epoch),
 		record->function, record->time - MIN(record->time, record->nanoseconds),
 		record->level
 	};
 	unsigned int depth = task->depth;
-	GArray *list;
 
 	while (depth && task->stack[depth - 1].site != record->function)
 		depth--;
@@ -166,15 +182,8 @@ static void find_call(struct walker *walker, struct task *task,
 	if (depth)
 		return;
 	begin_call(walker, task, early.function, early.site, early.level, BEGAN_BEFORE_GAP);
-	if (!walker->is_rehearsal)
-		return;
-	list = g_hash_table_lookup(early_calls, GSIZE_TO_POINTER(task->run));
-	if (!list) {
-		list = g_array_new(false, false, sizeof(early));
-		g_hash_table_insert(early_calls, GSIZE_TO_POINTER(task->run), list);
-	}
-	if (list->len < DEEPEST / 2)
-		g_array_append_val(list, early);
+	if (walker->is_rehearsal)
+		learn_early_call(walker, task, &early);
 }
 
 static void *key_of(unsigned int pid, unsigned int cpu)
@@ -260,22 +269,49 @@ static void let_go(struct walker *walker, struct stream *stream)
 	stream->task = NULL;
 }
 
+static void pass_time(struct task *task, uint64_t time)
+{
+	if (time <= task->now)
+		return;
+	task->asleep += task->is_off ? time - task->now : 0;
+	task->now = time;
+}
+
+/* Without cells for them, a switch shows only in that the next record is another task's. */
+static void infer_switch(struct walker *walker, const struct stream *stream, struct task *from,
+			 struct task *to)
+{
+	const struct task_switch change = { stream->record.time, stream->cpu, from, to };
+
+	to->is_off |= !!from;
+	pass_time(to, change.time);
+	to->is_off = false;
+	if (from)
+		from->is_off = true;
+	if (walker->view->switched)
+		walker->view->switched(walker->view, &change);
+}
+
 static struct task *take_up_task(struct walker *walker, struct stream *stream)
 {
-	struct task *task = stream->task;
+	struct task *task, *before = stream->task;
 
 	stream->name = stream->record.name;
-	if (task && task->pid == stream->record.pid) {
+	if (before && before->pid == stream->record.pid) {
 		if (stream->name)
-			name_task(walker, task, stream->name);
-		return task;
+			name_task(walker, before, stream->name);
+		return before;
 	}
+	if (before && before->has_ended)
+		before = NULL;
 	let_go(walker, stream);
 	task = meet_task(walker, stream, NULL);
 	if (task->stream)
 		task->stream->task = NULL;
 	task->stream = stream;
 	stream->task = task;
+	if (walker->model->file->summary->lacks_switches)
+		infer_switch(walker, stream, before, task);
 	return task;
 }
 
@@ -289,14 +325,6 @@ static inline struct task *task_of(struct walker *walker, struct stream *stream)
 		task = take_up_task(walker, stream);
 	task->now = MAX(task->now, stream->record.time);
 	return task;
-}
-
-static void pass_time(struct task *task, uint64_t time)
-{
-	if (time <= task->now)
-		return;
-	task->asleep += task->is_off ? time - task->now : 0;
-	task->now = time;
 }
 
 static void take_switch(struct walker *walker, struct stream *stream)
@@ -323,6 +351,14 @@ static void take_switch(struct walker *walker, struct stream *stream)
 		walker->view->switched(walker->view, &change);
 }
 
+/* A call of function_flight's ends at once, since nothing more is known of it. */
+static void end_bare_call(struct walker *walker, struct task *task, struct poketrace_decoder *record)
+{
+	record->nanoseconds = 0;
+	record->value = function_at(walker->model->functions, record->caller, record->epoch)->id;
+	end_call(walker, task, record);
+}
+
 static inline void take_record(struct walker *walker, struct stream *stream)
 {
 	const struct poketrace_decoder *record = &stream->record;
@@ -337,6 +373,8 @@ static inline void take_record(struct walker *walker, struct stream *stream)
 		begin_call(walker, task,
 			   function_at(walker->model->functions, record->function, record->epoch),
 			   record->function, record->level, BEGAN_HERE);
+		if (G_UNLIKELY(walker->lacks_returns))
+			end_bare_call(walker, task, &stream->record);
 		return;
 	}
 	if (G_UNLIKELY(!task->depth || task->stack[task->depth - 1].site != record->function))
@@ -394,6 +432,41 @@ static int by_last_record(const void *a, const void *b)
 	return (left->now > right->now) - (left->now < right->now) ?: (int)(left->pid - right->pid);
 }
 
+/* Are the task's last records in the file? Otherwise it may have gone on, unseen, on any CPU. */
+static bool is_seen_to_end(const struct walker *walker, const struct task *task)
+{
+	return !task->has_ended && (task->now >= walker->gap_end || (task->stream && !task->is_off));
+}
+
+static bool goes_on_as(const struct task *task, const uint64_t *sites, size_t nr)
+{
+	for (size_t i = 0; i < MIN(nr, task->depth); i++) {
+		if (sites[i] != task->stack[i].site)
+			return false;
+	}
+	return !nr || task->depth;
+}
+
+/* The rehearsal has seen the inner ones of these calls begin. The rest lie around the whole run. */
+static void learn_open_calls(struct walker *walker, const StoredTask *stored)
+{
+	const struct task *task = g_hash_table_lookup(walker->tasks,
+						      key_of(stored->pid, stored->cpu));
+	const size_t nr = MIN(stored->n_open_calls, DEEPEST);
+	size_t unseen = 0;
+
+	if (!task || !is_seen_to_end(walker, task))
+		return;
+	while (!goes_on_as(task, stored->open_calls + unseen, nr - unseen))
+		unseen++;
+	while (unseen--) {
+		const uint64_t site = stored->open_calls[unseen];
+
+		learn_early_call(walker, task, &(struct early_call) {
+			function_at(walker->model->functions, site, stored->epoch), site });
+	}
+}
+
 static void walk_snapshot(struct walker *walker, size_t index)
 {
 	const StoredSnapshot *snapshot = walker->model->file->summary->snapshots[index];
@@ -402,7 +475,7 @@ static void walk_snapshot(struct walker *walker, size_t index)
 	struct streams streams;
 
 	walker->snapshot = snapshot;
-	walker->gap_end = 0;
+	walker->gap_end = MIN(snapshot->whole_since, snapshot->until);
 	if (view->begin_snapshot)
 		view->begin_snapshot(view, snapshot, index + 1);
 	open_streams(&streams, walker->model->file, snapshot);
@@ -413,11 +486,13 @@ static void walk_snapshot(struct walker *walker, size_t index)
 	while (streams.nr_left && !view->has_enough)
 		take_turn(walker, &streams);
 
+	for (size_t i = 0; walker->is_rehearsal && i < snapshot->n_tasks; i++)
+		learn_open_calls(walker, snapshot->tasks[i]);
 	left = g_list_sort(g_hash_table_get_values(walker->tasks), by_last_record);
 	for (GList *each = left; each; each = each->next) {
 		struct task *task = each->data;
 
-		if (!task->has_ended && task->now >= walker->gap_end && !snapshot->was_cut_short)
+		if (is_seen_to_end(walker, task) && !snapshot->was_cut_short)
 			pass_time(task, snapshot->until);
 		end_task(walker, task);
 	}
@@ -429,7 +504,9 @@ static void walk_snapshot(struct walker *walker, size_t index)
 static void walk_once(struct model *model, struct view *view, bool is_rehearsal)
 {
 	g_autoptr(GHashTable) tasks = g_hash_table_new(NULL, NULL);
-	struct walker walker = { model, view, is_rehearsal, .tasks = tasks };
+	struct walker walker = {
+		model, view, is_rehearsal, model->file->summary->lacks_returns, .tasks = tasks
+	};
 
 	model->nr_calls = 0;
 	model->nr_unfinished = 0;

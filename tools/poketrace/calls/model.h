@@ -29,7 +29,7 @@ enum beginning { BEGAN_HERE, BEGAN_BEFORE_SNAPSHOT, BEGAN_BEFORE_GAP };
  * @asleep: the rest is good once the call has ended. This is how long its task had no CPU.
  * @covered: the time from @start to its end
  * @duration: its whole duration if it has returned, and otherwise @covered
- * @value: what it returned
+ * @value: what it returned, or in a file that lacks returns, the id of its caller's function
  * @has_returned: if not, its task has ended, or the snapshot, or records are missing
  */
 struct call {
@@ -85,7 +85,7 @@ struct task {
 	struct stream *stream;
 };
 
-/* A task is NULL if the recording leaves it out. @state is the letter that ps would show. */
+/* A task is NULL if the recording leaves it out. @state is the letter that ps shows, or zero. */
 struct task_switch {
 	uint64_t time;
 	unsigned int cpu;
@@ -119,6 +119,7 @@ struct view {
  * @first: the index of the first snapshot that is wanted
  * @end: the index after the last
  * @task: a PID or a glob of names, or NULL for all tasks
+ * @is_only_of_end: the view shows no more than how the snapshot ends
  * @nr_calls: the calls of those tasks
  * @nr_unfinished: those whose return was not seen
  * @nr_lost: records that were overwritten before they were saved, or that damaged blocks had
@@ -131,6 +132,7 @@ struct model {
 	size_t first;
 	size_t end;
 	const char *task;
+	bool is_only_of_end;
 	uint64_t nr_calls;
 	uint64_t nr_unfinished;
 	uint64_t nr_lost;

@@ -44,7 +44,7 @@ static char *check_header(int fd, struct file_header *header)
 	    starts_with(fd, "\3757zXZ"))
 		return g_strdup("is compressed; unpack it first");
 	if (!starts_with(fd, FILE_MAGIC))
-		return g_strdup("was not written by poketrace record");
+		return g_strdup("was not written by poketrace record, and is no dump of memory");
 	if (pread(fd, header, sizeof(*header), 0) != sizeof(*header))
 		return g_strdup("is cut short, within its header");
 	if (header->version != FILE_VERSION)

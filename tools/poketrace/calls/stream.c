@@ -5,6 +5,7 @@
 bool turn_block(struct stream *stream)
 {
 	struct poketrace_decoder *record = &stream->record;
+	const bool lacks_returns = stream->blocks.file->summary->lacks_returns;
 	uint64_t expected = record->next_number;
 	const struct poketrace_block *block;
 
@@ -16,7 +17,7 @@ bool turn_block(struct stream *stream)
 			return false;
 		stream->kind = POKETRACE_DECODED_DAMAGE;
 		if (poketrace_decoder_start(record, block) ||
-		    !(block->flags & POKETRACE_BLOCK_GRAPH))
+		    !(block->flags & POKETRACE_BLOCK_GRAPH) != lacks_returns)
 			continue;
 		if (stream->has_begun) {
 			stream->has_gap |= block->number != stream->next_block;

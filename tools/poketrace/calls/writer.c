@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -27,8 +28,14 @@ void begin_writing(struct writer *writer, const char *path)
 {
 	struct file_header header = { FILE_MAGIC, FILE_VERSION };
 
+	*writer = (struct writer) {
+		path ?: "the copy of the calls in memory", !path, .summary = STORED_SUMMARY__INIT
+	};
 	/* The blocks have the kernel's addresses, and whatever its functions returned. */
-	*writer = (struct writer) { path, begin_file(path, 0600), .summary = STORED_SUMMARY__INIT };
+	writer->file = path ? begin_file(path, 0600) :
+			      fdopen(memfd_create("calls", MFD_CLOEXEC), "w+");
+	if (!writer->file)
+		fail("%s: %s", writer->path, g_strerror(errno));
 	write_at(writer, 0, &(struct iovec) { &header, sizeof(header) }, 1);
 }
 
@@ -72,5 +79,6 @@ void end_writing(struct writer *writer)
 	header.summary_checksum = checksum(packed, size);
 	write_at(writer, writer->size, &(struct iovec) { packed, size }, 1);
 	write_at(writer, 0, &(struct iovec) { &header, sizeof(header) }, 1);
-	end_file(writer->file, writer->path);
+	if (!writer->is_in_memory)
+		end_file(writer->file, writer->path);
 }

@@ -4,14 +4,12 @@
  * something inside it is shown, so that a call with nothing inside takes one line, and one that the
  * filters leave out takes none.
  */
-#include "reading.h"
+#include "call_line.h"
 
 /* The bits of a call's @data. */
 #define IS_INSIDE	1	/* It is one of --function, or one of their callees. */
 #define IS_CHOSEN	2	/* It passes the filters that are known at its beginning. */
 #define IS_OPENED	4	/* Its opening line has been printed. */
-
-#define DEEPEST_INDENT	100
 
 /**
  * struct tree - the view
@@ -50,44 +48,24 @@ static bool is_on_cpu(const struct tree *tree, unsigned int cpu)
 	return tree->cpu < 0 || tree->cpu == cpu;
 }
 
-static void begin_line(const struct task *task, const struct call *call, uint64_t time,
-		       unsigned int cpu, const char *duration)
+static void print(const struct tree *tree, const struct task *task, const struct call *call,
+		  enum line_kind kind)
 {
-	const char *level = call->level ? level_name(call->level) : "";
-	char text[TIME_SIZE];
-	int indent = 0;
+	struct call_line line = line_of(task, call, kind);
 
+	line.depth = 0;
 	for (const struct call *at = task->stack; at < call; at++)
-		indent += has(at, IS_OPENED);
-	print_own_text(format_time(text, time), DIM, 0);
-	fprintf(out, " %3u ", cpu);
-	snprintf(text, sizeof(text), "%s/%u", task->name, task->pid);
-	print_text(text, PLAIN, 22);
-	putc_unlocked(' ', out);
-	print_own_text(level, MAGENTA, 7);
-	fprintf(out, "%10s  %*s", duration, 2 * MIN(indent, DEEPEST_INDENT), "");
-}
-
-static void print_result(const struct call *call)
-{
-	char text[48];
-
-	if (format_result(text, call->function, call->value)) {
-		fputs_unlocked(" = ", out);
-		print_own_text(text, error_in(call->function, call->value) ? RED : PLAIN, 0);
-	}
-	putc_unlocked('\n', out);
+		line.depth += has(at, IS_OPENED);
+	print_line(tree->model->functions, &line);
 }
 
 /* Prints the opening lines that are still due, up to and with that of @last. */
-static void open_up_to(const struct task *task, struct call *last)
+static void open_up_to(const struct tree *tree, const struct task *task, struct call *last)
 {
 	for (struct call *call = task->stack; last && call <= last; call++) {
 		if (has(call, IS_OPENED) || !has(call, IS_INSIDE))
 			continue;
-		begin_line(task, call, call->start, call->cpu, "");
-		fputs_unlocked(call->function->label, out);
-		fputs_unlocked(call->beginning ? "() { /* began earlier */\n" : "() {\n", out);
+		print(tree, task, call, LINE_OPENS);
 		set(call, IS_OPENED);
 	}
 }
@@ -95,43 +73,11 @@ static void open_up_to(const struct task *task, struct call *last)
 static void print_end(const struct tree *tree, const struct task *task, struct call *call)
 {
 	const bool is_leaf = !has(call, IS_OPENED) && call->has_returned && !call->beginning;
-	char duration[32] = ">";
 
-	open_up_to(task, is_leaf ? caller_of(task, call) : call);
+	open_up_to(tree, task, is_leaf ? caller_of(task, call) : call);
 	/* Every task is in some call when a snapshot ends, and that is no news. */
-	if (!call->has_returned && !tree->slower_than)
-		return;
-	format_duration(duration + !call->has_returned, call->duration);
-	begin_line(task, call, is_leaf ? call->start : task->now, is_leaf ? call->cpu : task->cpu,
-		   duration);
-	fputs_unlocked(is_leaf ? "" : "} ", out);
-	fputs_unlocked(call->function->label, out);
-	fputs_unlocked(is_leaf ? "()" : "", out);
-	if (call->has_returned)
-		print_result(call);
-	else
-		fputs_unlocked(" /* no return was seen */\n", out);
-}
-
-static json_t *json_call(const struct task *task, const struct call *call)
-{
-	const bool has_value = call->has_returned && call->function->returns != RESULT__NOTHING;
-	const unsigned int error = has_value ? error_in(call->function, call->value) : 0;
-	const char *value = NULL;
-	char result[48];
-
-	if (has_value)
-		value = format_result(result, call->function, call->value);
-	return json_pack("{s:o s:o s:I s:I s:I s:I s:I s:o s:i s:s s:s? s:i s:s? s:b s:b}",
-			 "function", json_text(call->function->name),
-			 "module", json_text(call->function->module),
-			 "start", (json_int_t)call->start, "duration", (json_int_t)call->duration,
-			 "asleep", (json_int_t)call->asleep, "cpu", (json_int_t)call->cpu,
-			 "pid", (json_int_t)task->pid, "task", json_text(task->name),
-			 "depth", (int)(call - task->stack), "level", level_name(call->level),
-			 "value", value, "errno", error, "error", error_name(error),
-			 "began_earlier", call->beginning != BEGAN_HERE,
-			 "returned", call->has_returned);
+	if (call->has_returned || tree->slower_than)
+		print(tree, task, call, is_leaf ? LINE_IS_WHOLE : LINE_CLOSES);
 }
 
 static bool passes(struct tree *tree)
@@ -150,7 +96,7 @@ static void enter(struct view *view, struct task *task, struct call *call)
 		return;
 	set(call, IS_CHOSEN);
 	if (!tree->slower_than && !tree->json)
-		open_up_to(task, caller_of(task, call));
+		open_up_to(tree, task, caller_of(task, call));
 }
 
 static void leave(struct view *view, struct task *task, struct call *call)
@@ -163,10 +109,13 @@ static void leave(struct view *view, struct task *task, struct call *call)
 		is_shown = is_shown && call->duration >= tree->slower_than && passes(tree);
 	else if (has(call, IS_INSIDE) && call->has_returned && is_on_cpu(tree, task->cpu))
 		is_shown |= !tree->json && !tree->is_counting && tree->nr_passed > tree->nr_skipped;
-	if (is_shown && tree->json)
-		print_item(json_call(task, call));
-	else if (is_shown || has(call, IS_OPENED))
+	if (is_shown && tree->json) {
+		const struct call_line line = line_of(task, call, LINE_IS_WHOLE);
+
+		print_item(json_line(tree->model->functions, &line));
+	} else if (is_shown || has(call, IS_OPENED)) {
 		print_end(tree, task, call);
+	}
 	view->has_enough = !tree->is_counting && ferror_unlocked(out);
 }
 
@@ -176,7 +125,7 @@ static void switched(struct view *view, const struct task_switch *change)
 	const struct task *task = change->from;
 
 	if (task && task->depth && has(&task->stack[task->depth - 1], IS_CHOSEN))
-		open_up_to(task, &task->stack[task->depth - 1]);
+		open_up_to(view_of(struct tree, view), task, &task->stack[task->depth - 1]);
 }
 
 static void lost(struct view *view, unsigned int cpu, uint64_t time, uint64_t nr_records)
@@ -198,14 +147,7 @@ static void begin_snapshot(struct view *view, const StoredSnapshot *snapshot, si
 
 static void end_snapshot(struct view *view, const StoredSnapshot *snapshot, size_t number)
 {
-	const struct tree *tree = view_of(struct tree, view);
-	g_autofree char *text = NULL;
-	char time[TIME_SIZE];
-
-	if (!snapshot->trigger)
-		return;
-	text = describe_trigger(tree->model->functions, snapshot->trigger);
-	fprintf(out, "# trigger at %s: %s\n", format_time(time, snapshot->until), text);
+	print_trigger(view_of(struct tree, view)->model->functions, snapshot);
 }
 
 enum status run_calls(const struct options *options, const struct call_file *file)
@@ -215,8 +157,10 @@ enum status run_calls(const struct options *options, const struct call_file *fil
 
 	if (options->cpu)
 		tree.cpu = parse_number("--cpu", options->cpu, 0, MOST_CPUS - 1);
-	if (options->least_duration)
+	if (options->least_duration) {
+		need_returns(file, "--slower-than");
 		tree.slower_than = parse_duration("--slower-than", options->least_duration);
+	}
 	if (options->last) {
 		uint64_t last = parse_number("--last", options->last, 1, INT64_MAX);
 
@@ -240,7 +184,7 @@ enum status run_calls(const struct options *options, const struct call_file *fil
 		end_list();
 	if (!tree.nr_passed)
 		note("none of the %lu calls passes the filters", model.nr_calls);
-	if (!file->summary->has_types)
+	if (!file->summary->has_types && !file->summary->lacks_returns)
 		note("the kernel had no BTF, so a value may be from a function that returns nothing");
 	return end_reading(&model, tree.nr_passed ? STATUS_OK : STATUS_NO);
 }

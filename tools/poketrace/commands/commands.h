@@ -27,6 +27,7 @@ struct options {
 	char *last;
 	char *least_duration;
 	char *snapshot;
+	char *instance;
 	char *sort;
 	char *error;
 	gboolean folded;
@@ -52,6 +53,8 @@ enum status run_timeline(const struct options *options, struct replay *replay);
 enum status run_ring(const struct options *options, struct replay *unused);
 enum status run_status(const struct options *options, struct replay *unused);
 enum status run_record(const struct options *options, struct replay *unused);
+enum status run_extract(const struct options *options, struct replay *unused);
+enum status run_last(const struct options *options, const struct call_file *file);
 enum status run_calls(const struct options *options, const struct call_file *file);
 enum status run_report(const struct options *options, const struct call_file *file);
 enum status run_errors(const struct options *options, const struct call_file *file);

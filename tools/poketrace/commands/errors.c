@@ -221,6 +221,7 @@ enum status run_errors(const struct options *options, const struct call_file *fi
 	struct errors errors = { { .leave = leave }, .by_chain = by_chain, .failures = failures };
 	struct model model = begin_reading(options, file);
 
+	need_returns(file, "errors");
 	if (options->error)
 		errors.wanted = parse_error("--errno", options->error);
 	walk(&model, &errors.view);

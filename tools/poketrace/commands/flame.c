@@ -239,6 +239,7 @@ enum status run_flame(const struct options *options, const struct call_file *fil
 
 	if (!options->output && !options->folded)
 		fail("flame needs -o FILE.svg, or --folded");
+	need_returns(file, "flame");
 	walk(&model, &flame.view);
 	finish(&flame, &flame.all);
 	if (options->output && flame.nr_stacks) {

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "commands.h"
+#include "source.h"
 #include "version.h"
 
 static struct options options = { .length = -1 };
@@ -36,13 +37,14 @@ static const GOptionEntry all_options[] = {
 	TEXT(task, 0, "Only the task with this PID, or those that have had this name", "TASK"),
 	TEXT(cpu, 0, "Only calls on this CPU", "CPU"),
 	NAMED("slower-than", least_duration, "Only calls that took this long", "TIME"),
-	TEXT(last, 0, "Only the last N calls", "N"),
+	TEXT(last, 0, "Only the last N calls, or for last, N lines of each CPU", "N"),
 	NAMED("errno", error, "Only failures with this error, such as EINVAL", "NAME"),
 	TEXT(sort, 0, "By calls, total, own, asleep, median, p99 or longest; by default total",
 	     "COLUMN"),
 	FLAG(folded, "Give a line of text for each stack, and no picture"),
 	FLAG(asleep, "Count the time in which a task had no CPU too"),
-	TEXT(snapshot, 0, "Only this one of those that record --count took", "N"),
+	TEXT(snapshot, 0, "Only this one, if there are several", "N"),
+	TEXT(instance, 0, "In a dump, the recorder of this instance, or / for the top level", "NAME"),
 	FLAG(json, "Print JSON"),
 	{},
 };
@@ -67,7 +69,8 @@ static const char about_recordings[] =
 	"A TIME in it is in seconds as history prints them, or +SECONDS from the first change,\n"
 	"or start, or end.";
 static const char about_calls[] =
-	"CALLS is what poketrace record wrote; by default " DEFAULT_FILE ".\n"
+	"CALLS is what poketrace record wrote; by default " DEFAULT_FILE ". It can also be\n"
+	"a dump of memory, or the folder of an instance in tracefs.\n"
 	"A TIME of a call has a unit, as in 500us, 5ms or 1.5s.";
 
 /*
@@ -84,15 +87,20 @@ static const struct command {
 } commands[] = {
 	{ "record", "[-- COMMAND...]", NULL,
 	  "Record calls and returns, whole or up to a trigger", run_record },
-	{ "calls", "[CALLS]", "last task cpu function slower-than snapshot json",
+	{ "extract", "DUMP|INSTANCE", "output snapshot instance json",
+	  "Save the calls of a dump, or of the last boot, as a file", run_extract },
+	{ "last", "[CALLS]", "last cpu snapshot instance json",
+	  "The last calls of every CPU", NULL, run_last },
+	{ "calls", "[CALLS]", "last task cpu function slower-than snapshot instance json",
 	  "The calls as a tree", NULL, run_calls },
-	{ "report", "[CALLS]", "function task sort snapshot json",
+	{ "report", "[CALLS]", "function task sort snapshot instance json",
 	  "The calls and the times of each function", NULL, run_report },
-	{ "errors", "[CALLS]", "errno task snapshot json",
+	{ "errors", "[CALLS]", "errno task snapshot instance json",
 	  "Where the error of each failed system call came from", NULL, run_errors },
-	{ "flame", "[CALLS]", "output folded asleep task snapshot json",
+	{ "flame", "[CALLS]", "output folded asleep task snapshot instance json",
 	  "A flame graph", NULL, run_flame },
-	{ "timeline", "[CALLS|RECORDING]", "output task snapshot symbol kind since until base json",
+	{ "timeline", "[CALLS|RECORDING]",
+	  "output task snapshot instance symbol kind since until base json",
 	  "A trace for Perfetto", run_timeline, run_pftrace },
 	{ "history", "RECORDING", "symbol kind since until full base json",
 	  "Every change to kernel code, in order", run_history },
@@ -177,6 +185,8 @@ static void parse(const struct command *command, int argc, char **argv)
 		fail("usage: %s %s", title, command->operands);
 	if (!options.output && (command->run == run_image || command->run == run_timeline))
 		fail("%s needs -o FILE", command->name);
+	if (!options.output && command->run == run_extract)
+		options.output = DEFAULT_FILE;
 }
 
 /* To replace the file that is read would lose a recording that may not come again. */
@@ -193,17 +203,19 @@ static enum status run(const struct command *command)
 {
 	const char *path = *options.operands ?: DEFAULT_FILE;
 
+	if (command->run != run_record)
+		check_output(path);
 	if (!command->on_calls && !takes_recording(command))
 		return command->run(&options, NULL);
-	check_output(path);
-	if (command->on_calls && (!command->run || is_call_file(path))) {
+	if (command->on_calls && (!command->run || is_call_file(path) || has_rings(path))) {
 		if (options.symbols || options.kinds || options.since || options.until ||
 		    options.base)
 			fail("--symbol, --kind, --since, --until and --base are for perf's recordings");
-		return command->on_calls(&options, open_call_file(path));
+		return command->on_calls(&options,
+					 open_calls(&options, path, command->on_calls != run_last));
 	}
-	if (options.task || options.snapshot)
-		fail("--task and --snapshot are for what poketrace record wrote");
+	if (options.task || options.snapshot || options.instance)
+		fail("--task, --snapshot and --instance are for calls, and not for perf's recordings");
 	return command->run(&options, open_replay(path, options.base));
 }
 

@@ -33,6 +33,13 @@ struct model begin_reading(const struct options *options, const struct call_file
 	return model;
 }
 
+void need_returns(const struct call_file *file, const char *what)
+{
+	if (file->summary->lacks_returns)
+		fail("%s needs returns, which function_flight does not record; use function_graph_flight",
+		     what);
+}
+
 const char *level_name(unsigned int level)
 {
 	if (level & POKETRACE_LEVEL_NMI)
@@ -49,7 +56,9 @@ char *describe_trigger(struct functions *functions, const StoredTrigger *trigger
 	char result[48];
 
 	if (trigger->kind == STORED_TRIGGER__KIND__WARNING)
-		event = g_strdup("a WARN came");
+		event = g_strdup("the kernel warned");
+	else if (trigger->kind == STORED_TRIGGER__KIND__CRASH)
+		event = g_strdup("the kernel crashed");
 	else if (trigger->kind == STORED_TRIGGER__KIND__SLOW_RETURN)
 		event = g_strdup_printf("%s took %s", function->label,
 					duration_text(trigger->nanoseconds));
@@ -63,7 +72,7 @@ char *describe_trigger(struct functions *functions, const StoredTrigger *trigger
 
 static json_t *json_trigger(struct functions *functions, const StoredTrigger *trigger)
 {
-	static const char * const kinds[] = { "on", "slower-than", "on-error", "on-warn" };
+	static const char * const kinds[] = { "on", "slower-than", "on-error", "on-warn", "crash" };
 	g_autofree char *description = NULL;
 	json_t *duration = json_null();
 	const char *name = NULL;
@@ -130,6 +139,24 @@ char *describe_losses(const struct model *model)
 	return text->len ? g_strdup(text->str + 2) : NULL;
 }
 
+static void note_limits(const struct model *model)
+{
+	const StoredSummary *summary = model->file->summary;
+	char time[TIME_SIZE];
+
+	if (summary->lacks_returns)
+		note("function_flight records no returns, so the calls have no durations");
+	else if (summary->is_untimed)
+		note("noflight-clock was set, so a time is that of the last reading of the clock");
+	for (size_t i = model->first; !model->is_only_of_end && i < model->end; i++) {
+		const StoredSnapshot *snapshot = summary->snapshots[i];
+
+		if (snapshot->whole_since > snapshot->since)
+			note("before %s, some CPUs have overwritten their calls",
+			     format_time(time, snapshot->whole_since));
+	}
+}
+
 enum status end_reading(struct model *model, enum status status)
 {
 	const struct losses losses = losses_of(model);
@@ -147,6 +174,7 @@ enum status end_reading(struct model *model, enum status status)
 		note("this is not whole: %s", missing);
 	if (model->file->summary->is_filtered)
 		note("only the functions of --filter were recorded");
+	note_limits(model);
 	if (model->task && !model->nr_calls) {
 		note("no task '%s' made a call; a task's name has at most 15 characters",
 		     model->task);

@@ -12,6 +12,9 @@ struct model begin_reading(const struct options *options, const struct call_file
 /* Says what the last walk could not see, and ends the output. */
 enum status end_reading(struct model *model, enum status status);
 
+/* Exits if the file has only calls. @what is the command or the option that needs more. */
+void need_returns(const struct call_file *file, const char *what);
+
 /* One sentence on all that is missing from the last walk's totals, or NULL. */
 char *describe_losses(const struct model *model);
 /* Such as "vfs_read took 5.00 ms, in task 59 on CPU 1". */

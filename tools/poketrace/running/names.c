@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
 
@@ -9,43 +8,6 @@
 
 #define KALLSYMS	"/proc/kallsyms"
 #define BTF_FOLDER	"/sys/kernel/btf"
-
-static Result classify(const struct btf *btf, uint32_t id)
-{
-	const int resolved = btf__resolve_type(btf, id);
-	const struct btf_type *type = resolved > 0 ? btf__type_by_id(btf, resolved) : NULL;
-
-	if (type && btf_is_ptr(type))
-		return RESULT__POINTER;
-	if (!type || !(btf_is_int(type) || btf_is_any_enum(type)))
-		return RESULT__NOTHING;
-	if (type->size == sizeof(int))
-		return btf_is_int(type) && !(btf_int_encoding(type) & BTF_INT_SIGNED) ?
-		       RESULT__UNSIGNED : RESULT__INT;
-	return type->size == 1 ? RESULT__BYTE : type->size == 2 ? RESULT__SHORT : RESULT__LONG;
-}
-
-/* The names stay in @btf, which is never freed. */
-static void add_results(GHashTable *results, const struct btf *btf)
-{
-	const struct btf *base = btf__base_btf(btf);
-
-	for (uint32_t id = base ? btf__type_cnt(base) : 1; id < btf__type_cnt(btf); id++) {
-		const struct btf_type *type = btf__type_by_id(btf, id);
-		void *result, *earlier;
-		char *name;
-
-		if (!btf_is_func(type))
-			continue;
-		name = (char *)btf__name_by_offset(btf, type->name_off);
-		result = GINT_TO_POINTER(classify(btf, btf__type_by_id(btf, type->type)->type));
-		/* Static functions can share a name, and BTF does not say which is where. */
-		if (g_hash_table_lookup_extended(results, name, NULL, &earlier) &&
-		    earlier != result)
-			result = GINT_TO_POINTER(RESULT__UNKNOWN);
-		g_hash_table_insert(results, name, result);
-	}
-}
 
 GHashTable *read_results(void)
 {
@@ -68,13 +30,6 @@ GHashTable *read_results(void)
 			add_results(results, module);
 	}
 	return results;
-}
-
-Result result_of(GHashTable *results, const char *name)
-{
-	g_autofree char *bare = strchr(name, '.') ? g_strndup(name, strcspn(name, ".")) : NULL;
-
-	return GPOINTER_TO_INT(g_hash_table_lookup(results, bare ?: name));
 }
 
 static FILE *open_list(const char *path)
@@ -100,18 +55,8 @@ void check_addresses_are_shown(void)
 		fail("/proc/kallsyms hides its addresses, so no call would have a name; run: sysctl kernel.kptr_restrict=1");
 }
 
-static int by_address(const void *a, const void *b)
+static bool is_alias(const StoredSummary *summary, uint64_t address)
 {
-	const StoredSymbol *left = *(StoredSymbol **)a, *right = *(StoredSymbol **)b;
-
-	return (left->address > right->address) - (left->address < right->address);
-}
-
-/* The functions of a module that has gone are listed as data, at their text's alias. */
-static bool is_code(const StoredSummary *summary, uint64_t address, char type)
-{
-	if (type != 'r')
-		return type && strchr("tTwW", type);
 	for (size_t i = 0; i < summary->n_gone_texts; i++) {
 		if (address - summary->gone_texts[i]->alias < summary->gone_texts[i]->size)
 			return true;
@@ -119,35 +64,31 @@ static bool is_code(const StoredSummary *summary, uint64_t address, char type)
 	return false;
 }
 
-/* @line is what follows the address and the type: a name, and perhaps a module in brackets. */
-static void add_symbol(StoredSummary *summary, uint64_t address, char *line, GStringChunk *names,
-		       GHashTable *results)
+/* The functions of a module that has gone are listed as data, at their text's alias. */
+static bool is_code(const StoredSummary *summary, uint64_t address, char type)
 {
-	char *name = strtok(line, " \t\n"), *module;
-	StoredSymbol *symbol;
+	return type == 'r' ? is_alias(summary, address) : type && strchr("tTwW", type);
+}
 
-	/* These name the padding before a function. */
-	if (!name || g_str_has_prefix(name, "__pfx_") || g_str_has_prefix(name, "__cfi_"))
-		return;
-	module = strtok(NULL, "[]\n");
-	symbol = summary->n_symbols ? summary->symbols[summary->n_symbols - 1] : NULL;
-	/* Of the names of one address, the kernel lists the best first. BTF may know another. */
-	if (!symbol || symbol->address != address) {
-		symbol = add_message(summary, symbols, stored_symbol__init);
-		symbol->address = address;
-		symbol->name = g_string_chunk_insert(names, name);
-		symbol->module = g_string_chunk_insert_const(names, module ?: "");
-	}
-	symbol->returns = symbol->returns ?: result_of(results, name);
-	/* The compiler may have dropped the result of such a copy, or given it another. */
-	if (symbol->returns != RESULT__NOTHING && (strstr(name, ".isra") || strstr(name, ".part")))
-		symbol->returns = RESULT__UNKNOWN;
+/* @line is what follows the address and the type: a name, and perhaps a module in brackets. */
+static void add_line(StoredSummary *summary, uint64_t address, char *line, GHashTable *results)
+{
+	char *name = strtok(line, " \t\n");
+
+	if (name)
+		name_code(summary, address, name, strtok(NULL, "[]\n"), results);
+}
+
+static int by_last_epoch(const void *a, const void *b, void *unused)
+{
+	const StoredGoneText *left = *(StoredGoneText **)a, *right = *(StoredGoneText **)b;
+
+	return (left->last_epoch > right->last_epoch) - (left->last_epoch < right->last_epoch);
 }
 
 /* Returns a number that changes whenever a text goes. */
-static uint64_t add_gone_texts(StoredSummary *summary, const char *tracefs)
+static uint64_t add_gone_texts(StoredSummary *summary, char **lines)
 {
-	g_auto(GStrv) lines = read_lines(tracefs, "flight_modules", NULL);
 	StoredGoneText text = STORED_GONE_TEXT__INIT;
 
 	summary->n_gone_texts = 0;
@@ -157,7 +98,16 @@ static uint64_t add_gone_texts(StoredSummary *summary, const char *tracefs)
 			   &text.alias) == 4)
 			*add_message(summary, gone_texts, stored_gone_text__init) = text;
 	}
+	g_qsort_with_data(summary->gone_texts, summary->n_gone_texts, sizeof(void *), by_last_epoch,
+			  NULL);
 	return text.alias;
+}
+
+static uint64_t read_gone_texts(StoredSummary *summary, const char *tracefs)
+{
+	g_auto(GStrv) lines = read_lines(tracefs, "flight_modules", NULL);
+
+	return add_gone_texts(summary, lines);
 }
 
 static bool has_pokes(const StoredSummary *summary)
@@ -175,7 +125,6 @@ static void add_symbols(StoredSummary *summary, GHashTable *results, const char 
 	g_autofree char *sites =
 		g_build_filename(tracefs, "available_filter_functions_addrs", NULL);
 	const bool needs_all = summary->n_gone_texts || has_pokes(summary);
-	GStringChunk *names = g_string_chunk_new(1 << 20);
 	FILE *file = open_list(needs_all ? KALLSYMS : sites);
 	g_autofree char *line = NULL;
 	size_t room = 0;
@@ -186,17 +135,17 @@ static void add_symbols(StoredSummary *summary, GHashTable *results, const char 
 		const uint64_t address = strtoull(line, &rest, 16);
 
 		if (!needs_all)
-			add_symbol(summary, address, rest, names, results);
+			add_line(summary, address, rest, results);
 		else if (*rest == ' ' && is_code(summary, address, rest[1]))
-			add_symbol(summary, address, rest + 2, names, results);
+			add_line(summary, address, rest + 2, results);
 	}
 	fclose(file);
-	qsort(summary->symbols, summary->n_symbols, sizeof(void *), by_address);
+	sort_names(summary);
 }
 
 void add_names(StoredSummary *summary, const char *tracefs)
 {
-	uint64_t before, after = add_gone_texts(summary, tracefs);
+	uint64_t before, after = read_gone_texts(summary, tracefs);
 	GHashTable *results = read_results();
 	int tries = 4;
 
@@ -208,6 +157,22 @@ void add_names(StoredSummary *summary, const char *tracefs)
 	do {
 		before = after;
 		add_symbols(summary, results, tracefs);
-		after = add_gone_texts(summary, tracefs);
+		after = read_gone_texts(summary, tracefs);
 	} while (after != before && --tries);
+}
+
+void add_names_of_last_boot(StoredSummary *summary, const char *tracefs, char **lines)
+{
+	GHashTable *results = read_results();
+	size_t nr = 0;
+
+	summary->has_types = g_hash_table_size(results);
+	add_gone_texts(summary, lines);
+	add_symbols(summary, results, tracefs);
+	/* Any other name is of code that merely has the same address in this boot. */
+	for (size_t i = 0; i < summary->n_symbols; i++) {
+		if (is_alias(summary, summary->symbols[i]->address))
+			summary->symbols[nr++] = summary->symbols[i];
+	}
+	summary->n_symbols = nr;
 }

@@ -11,6 +11,10 @@
 #define POKETRACE_STAMP_BITS		19
 #define POKETRACE_ARCH_ORDERS_STORES	false
 #define POKETRACE_ARCH_NEAR		PAGE_OFFSET
+/* The fields of struct poketrace_paging that describe an entry, with radix and with hash. */
+#define POKETRACE_ARCH_PAGING \
+	.table_mask = ~PMD_MASKED_BITS, .page_mask = PTE_RPN_MASK, .present = _PAGE_PRESENT, \
+	.leaf = _PAGE_PTE, .is_big_endian = true
 
 static __always_inline struct poketrace_writer *poketrace_arch_own_writers(void)
 {

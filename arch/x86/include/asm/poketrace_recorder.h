@@ -12,6 +12,10 @@
 /* All of the kernel's code is in the top 2 GB. */
 #define POKETRACE_ARCH_NEAR		0xffffffff00000000UL
 #define POKETRACE_STUB_BYTES		32
+/* The fields of struct poketrace_paging that describe an entry of a page table. */
+#define POKETRACE_ARCH_PAGING \
+	.table_mask = PTE_PFN_MASK, .page_mask = PTE_PFN_MASK, .present = _PAGE_PRESENT, \
+	.leaf = _PAGE_PSE
 
 DECLARE_PER_CPU_ALIGNED(struct poketrace_writer [POKETRACE_SLOTS], poketrace_writers);
 

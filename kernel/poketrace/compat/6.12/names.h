@@ -62,6 +62,14 @@ extern u64 ftrace_update_time, ftrace_total_mod_time;
 	memcpy((void *)(__entry + 1) - sizeof(__times), __times, sizeof(__times));	\
 } while (0)
 
+/* 6.12 has a base for the addresses in kallsyms. */
+#define POKETRACE_KALLSYMS_BASE		kallsyms_relative_base
+#define POKETRACE_KALLSYMS_STYLE	(IS_ENABLED(CONFIG_KALLSYMS_ABSOLUTE_PERCPU) ?		\
+					 POKETRACE_KALLSYMS_INVERTED : POKETRACE_KALLSYMS_FROM_BASE)
+
+/* In an event of the last boot, 6.12 shifts every address. */
+#define trace_adjust_address(tr, addr)	((addr) + (tr)->text_delta)
+
 #define execmem_is_rox(type)		false
 
 #define TEXT_POKE_MAX_OPCODE_SIZE	POKE_MAX_OPCODE_SIZE

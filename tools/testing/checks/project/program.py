@@ -1,34 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Builds the program for the host, and runs it."""
+"""Runs the program on the host."""
 
-import functools
 import json
 import subprocess
 from pathlib import Path
 from typing import Any
 
-from boot.cache import CACHE, locked, scratch
-from boot.steps import ENVIRONMENT, JOBS, mirror, output
-from release.project import PROJECT
-
-
-@functools.cache
-def build(name: str, target: str, *variables: str, extra: Path | None = None) -> Path:
-    """Returns the command's own copy."""
-    folder = CACHE / "build" / f"tool-{name}"
-    with locked(folder.name):
-        kept = ["version.h", target, *([extra.name] if extra else [])]
-        mirror(PROJECT / "tools/poketrace", folder, *(f"--exclude=/{each}" for each in kept))
-        if extra:
-            output(["rsync", "--checksum", extra, folder])
-        output(["make", f"-j{JOBS}", target, *variables], folder)
-        copy = scratch(name) / target
-        output(["cp", folder / target, copy])
-    return copy
-
-
-def program() -> Path:
-    return build("host", "poketrace", "CFLAGS=-O2 -g -Werror")
+from boot.program import program
+from boot.steps import ENVIRONMENT
 
 
 def run(*args: str | Path, status: int = 0,

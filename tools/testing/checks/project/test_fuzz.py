@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from boot import program
 from boot.cache import CACHE, run_folder, scratch
 from boot.steps import capture, output, step, tail
 from boot.streams import say
@@ -15,7 +16,6 @@ from release.project import PROJECT
 
 from ...harness.run import TESTING
 from ...harness.selection import RUN, named, only_if
-from . import program
 from .call_file import BLOCK, HEADER, Calls
 
 SANITIZERS = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]

@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Gives the code in a kernel's report its file and line, through Linux's own script."""
+
+import functools
+import os
+import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from .cache import scratch
+from .payload import Payload
+from .rootfs import SOURCE_IN_GUEST
+from .steps import ENVIRONMENT, output
+
+# Only what matches this reaches the script, which would evaluate any other text of the guest's.
+CODE = re.compile(r"(?<![\w.])([A-Za-z_][\w.]*\+0x[0-9a-f]+)(/0x[0-9a-f]+)?"
+                  r"( \[\w+)?(?(3)(?: [0-9a-f]+)?\])", re.A)
+# These lines have an instruction itself. The others have the one after a call.
+EXACT = re.compile(r"\b(?:RIP:|NIP|WARNING:|CPU \d+ was in) ")
+
+
+@functools.cache
+def symbols(payload: Payload) -> str:
+    return output(["nm", "--defined-only", payload.vmlinux])
+
+
+@functools.cache
+def stand_ins(payload: Payload) -> Path:
+    folder = scratch("decoder")
+    for name in "nm", "addr2line", "gdb", "debuginfod-find":
+        (folder / name).symlink_to(Path(__file__).with_name("decoder"))
+    (folder / "symbols").write_text(symbols(payload))
+    return folder
+
+
+def run_script(payload: Payload, codes: list[str], are_exact: bool) -> dict[str, str]:
+    """Returns the file and line of each code that has any."""
+    options = ["-R"] * (are_exact and payload.kernel.version.decodes_callers)
+    lines = subprocess.run(
+        ["bash", payload.decoder, *options, payload.vmlinux, SOURCE_IN_GUEST,
+         (payload.folder / "modules").resolve()],
+        input="".join(f"{code}\n" for code in codes), capture_output=True, text=True,
+        errors="replace", env=ENVIRONMENT | {
+            "CROSS_COMPILE": "", "DEBUGINFOD_URLS": "",
+            "PATH": f"{stand_ins(payload)}{os.pathsep}{ENVIRONMENT['PATH']}"}).stdout
+    for copy, source in payload.module_copies.items():
+        lines = lines.replace(f"{copy}/./", f"{source}/").replace(f"{copy}/", f"{source}/")
+    # The assembler is not told the guest's name for the source.
+    lines = lines.replace(f"{payload.kernel.source.folder}/", "")
+    found = (re.search(r" \((.*:\d+)\)", line) for line in lines.splitlines())
+    return {code: place[1] for code, place in zip(codes, found) if place}
+
+
+def for_script(code: re.Match[str]) -> str:
+    return f"{code[1]}{code[2] or '/0x0'}{code[3] + ']' if code[3] else ''}"
+
+
+def decoded(payload: Payload, report: str) -> str:
+    lines = [(line, bool(EXACT.search(line))) for line in report.splitlines()]
+
+    def look_up(are_exact: bool) -> dict[str, str]:
+        codes = {for_script(code) for line, is_exact in lines if is_exact == are_exact
+                 for code in CODE.finditer(line)}
+        return run_script(payload, sorted(codes), are_exact) if codes else {}
+
+    def with_places(line: str, known: dict[str, str]) -> str:
+        return CODE.sub(lambda code: f"{code[0]} ({known[for_script(code)]})"
+                        if for_script(code) in known else code[0], line)
+
+    if not CODE.search(report):
+        return report
+    if payload.config.get("DEBUG_INFO") != "y":
+        return f"{report}\nFiles and lines need a kernel with CONFIG_DEBUG_INFO."
+    stand_ins(payload)
+    with ThreadPoolExecutor() as pool:
+        places = list(pool.map(look_up, (False, True)))
+    return "\n".join(with_places(line, places[is_exact]) for line, is_exact in lines)

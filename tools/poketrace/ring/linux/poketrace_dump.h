@@ -1,0 +1,1 @@
+../../../../include/linux/poketrace_dump.h
