@@ -82,6 +82,7 @@ void poketrace_flight_swap(struct trace_array *tr, int cpu);
 unsigned long poketrace_flight_leaves(const struct trace_array *tr, unsigned long bytes);
 bool poketrace_flight_has_last_boot(struct trace_array *tr);
 void poketrace_flight_drop_last_boot(struct trace_array *tr);
+void poketrace_flight_free_last_boot(struct trace_array *tr);
 extern const struct file_operations poketrace_last_boot_fops;
 
 /* For a reader of a dump; see <linux/poketrace_dump.h>. */
@@ -112,6 +113,7 @@ static inline void poketrace_flight_clear(struct array_buffer *buffer, int cpu) 
 static inline void poketrace_flight_swap(struct trace_array *tr, int cpu) { }
 static inline bool poketrace_flight_has_last_boot(struct trace_array *tr) { return false; }
 static inline void poketrace_flight_drop_last_boot(struct trace_array *tr) { }
+static inline void poketrace_flight_free_last_boot(struct trace_array *tr) { }
 static inline void poketrace_reserve_anchor(void) { }
 static inline void poketrace_add_vmcoreinfo(void) { }
 static inline int poketrace_flight_open_view(struct trace_iterator *iter) { return 0; }

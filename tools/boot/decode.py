@@ -14,8 +14,8 @@ from .rootfs import SOURCE_IN_GUEST
 from .steps import ENVIRONMENT, output
 
 # Only what matches this reaches the script, which would evaluate any other text of the guest's.
-CODE = re.compile(r"(?<![\w.])([A-Za-z_][\w.]*\+0x[0-9a-f]+)(/0x[0-9a-f]+)?"
-                  r"( \[\w+)?(?(3)(?: [0-9a-f]+)?\])", re.A)
+CODE = re.compile(r"(?<![\w.])(?!return_to_handler)([A-Za-z_][\w.]*\+0x[0-9a-f]+)"
+                  r"(/0x[0-9a-f]+)?( \[\w+)?(?(3)(?: [0-9a-f]+)?\])", re.A)
 # These lines have an instruction itself. The others have the one after a call.
 EXACT = re.compile(r"\b(?:RIP:|NIP|WARNING:|CPU \d+ was in) ")
 

@@ -50,7 +50,10 @@ def ending_of(watch: Watch, has_recorder: bool) -> Ending:
         return Ending(complaint.status, word, f"the kernel {word}", complaint.excerpt,
                       complaint.line)
     if relay.abandoned:
-        return Ending(relay.abandoned[0], "abandoned", "the run was cut short")
+        # Whoever interrupts a guest that hangs wants to know where, but a closed pipe is no news.
+        is_asked = has_recorder and not relay.abandoned[1]
+        return Ending(relay.abandoned[0], "abandoned", "the run was cut short",
+                      "" if is_asked else None)
     if watch.timed_out:
         return Ending(Status.TIMED_OUT, "timed out", "the guest ran out of time", last_lines)
     if relay.status is None:

@@ -119,7 +119,8 @@ bool poketrace_nth_text_symbol(struct poketrace_names *text, unsigned int *index
 			       struct poketrace_gone_symbol *symbol)
 {
 	if (*index < text->nr_symbols) {
-		describe(text, *index, symbol);
+		/* Backwards, since a reader of kallsyms takes the first name of an address. */
+		describe(text, text->nr_symbols - 1 - *index, symbol);
 		return true;
 	}
 	*index -= text->nr_symbols;

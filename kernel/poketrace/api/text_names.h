@@ -18,11 +18,13 @@ struct poketrace_gone_symbol {
 	for ((text) = (first); (void *)(text) < (void *)(first) + (size);		\
 	     (text) = (void *)(text) + (text)->bytes)
 
+#ifdef CONFIG_MODULES
 size_t poketrace_text_bytes(struct module *mod, enum mod_mem_type type);
 void poketrace_copy_text(struct poketrace_names *text, struct module *mod, enum mod_mem_type type);
 bool poketrace_text_symbol_at(struct poketrace_names *text, unsigned long alias,
 			      struct poketrace_gone_symbol *symbol);
 bool poketrace_nth_text_symbol(struct poketrace_names *text, unsigned int *index,
 			       struct poketrace_gone_symbol *symbol);
+#endif
 
 #endif /* _POKETRACE_TEXT_NAMES_H */

@@ -107,12 +107,12 @@ static void fill_live_feed(struct poketrace_flight *flight)
 static void feed_sleepers(struct work_struct *work);
 static DECLARE_DELAYED_WORK(feed_work, feed_sleepers);
 
-/* The tracing core counts an instance's open pipes in ->trace_ref. */
+/* The tracing core counts an instance's open pipes in ->trace_ref. A service counts as one. */
 static void feed_pipes(struct poketrace_flight *flight)
 {
 	int cpu;
 
-	if (!flight->tr->trace_ref)
+	if (flight->tr->trace_ref == !!flight->service.triggers)
 		flight->fed_sides = 0;
 	if (test_bit(POKETRACE_LIVE, &flight->fed_sides))
 		fill_live_feed(flight);

@@ -168,6 +168,7 @@ struct poketrace_service {
  * @range: in a persistent instance, the last block of its memory
  * @last_boot: if this is set, the recorder does not run, but has the calls of the last boot
  * @link: for such a one, in poketrace_last_boots
+ * @views: and its views that are open, under trace_types_lock
  * @rcu: for its freeing, since fgraph reads @stacks with no lock
  */
 struct poketrace_flight {
@@ -191,7 +192,14 @@ struct poketrace_flight {
 	struct poketrace_range *range;
 	struct poketrace_last_boot *last_boot;
 	struct list_head link;
+	struct list_head views;
 	struct rcu_head rcu;
+};
+
+/* What one open "trace" file reads. Only a view of the last boot is in a list. */
+struct poketrace_view {
+	struct array_buffer events;
+	struct list_head link;
 };
 
 /*

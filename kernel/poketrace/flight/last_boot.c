@@ -18,7 +18,7 @@
  * @text: where that boot had _stext, or zero if it ran another build, whose names we do not have
  * @texts: its modules
  * @first_known_epoch: before this epoch, a call in a module cannot be named
- * @is_dropped: the rings are empty, and stay only because a pipe is open on their feed
+ * @is_dropped: the rings are empty, and only the feed is still in use
  */
 struct poketrace_last_boot {
 	struct poketrace_flight flight;
@@ -79,7 +79,21 @@ static void destroy(struct poketrace_last_boot *boot)
 	kfree(boot);
 }
 
-/* The tracing core calls this as it reuses or removes @tr, and holds trace_types_lock. */
+/* Linux is about to stop shifting addresses, so the rest of an open file would get wrong names. */
+static void empty_views(struct poketrace_flight *flight)
+{
+	struct poketrace_view *view, *next;
+
+	list_for_each_entry_safe(view, next, &flight->views, link) {
+		ring_buffer_reset(view->events.buffer);
+		list_del_init(&view->link);
+	}
+}
+
+/*
+ * The tracing core calls this as it reuses @tr, and holds trace_types_lock. An open pipe reads the
+ * feed, and can leave events of this boot there. The recorder then has to stay, though empty.
+ */
 void poketrace_flight_drop_last_boot(struct trace_array *tr)
 {
 	struct poketrace_last_boot *boot = last_boot_of(tr);
@@ -87,14 +101,24 @@ void poketrace_flight_drop_last_boot(struct trace_array *tr)
 
 	if (range && !poketrace_flight_of(tr))
 		range->has_calls = false;
+	if (boot && !boot->is_dropped) {
+		poketrace_flight_clear(&tr->array_buffer, RING_BUFFER_ALL_CPUS);
+		empty_views(&boot->flight);
+		WRITE_ONCE(boot->is_dropped, true);
+	}
+	if (boot && !tr->trace_ref && ring_buffer_empty(boot->flight.feeds[POKETRACE_LIVE].buffer))
+		poketrace_flight_free_last_boot(tr);
+}
+
+/* @tr has no pipe open, and is about to be emptied or removed. */
+void poketrace_flight_free_last_boot(struct trace_array *tr)
+{
+	struct poketrace_last_boot *boot = last_boot_of(tr);
+
+	lockdep_assert_held(&trace_types_lock);
 	if (!boot)
 		return;
-	if (tr->trace_ref) {
-		if (!boot->is_dropped)
-			poketrace_flight_clear(&tr->array_buffer, RING_BUFFER_ALL_CPUS);
-		WRITE_ONCE(boot->is_dropped, true);
-		return;
-	}
+	empty_views(&boot->flight);
 	scoped_guard(mutex, &poketrace_flight_lock)
 		list_del_rcu(&boot->flight.link);
 	poketrace_remove_earlier_texts(&boot->texts);
@@ -247,6 +271,7 @@ static int __init take_last_boot(struct trace_array *tr, struct poketrace_range 
 	boot->flight.range = range;
 	boot->flight.last_boot = boot;
 	boot->flight.endings[POKETRACE_LIVE] = range->ending;
+	INIT_LIST_HEAD(&boot->flight.views);
 	init_rwsem(&boot->flight.feeding);
 	err = take_rings(&boot->flight) ?: take_names(boot);
 	if (err) {

@@ -23,16 +23,18 @@ static bool has_place(const struct poketrace_wreck *wreck, u64 number)
 	       block->cpu == wreck->cpu && block->text == wreck->text;
 }
 
-/* One wrong number must not pass for the newest, so the block before it has to agree. */
+/* A block with one wrong count must not pass for the newest, so the one before it has to agree. */
 static u64 find_head(const struct poketrace_wreck *wreck)
 {
 	u64 head = 0;
 
 	for (unsigned int i = 0; i < wreck->nr_blocks; i++) {
 		const u64 number = block_of(wreck, i)->number;
+		const struct poketrace_block *before = block_of(wreck, number - 1);
 
 		if (number > head && number < LARGEST_COUNT && has_place(wreck, number) &&
-		    block_of(wreck, number - 1)->number == number - 1)
+		    before->number == number - 1 &&
+		    poketrace_block_end(before) == block_of(wreck, number)->first)
 			head = number;
 	}
 	return head;

@@ -151,7 +151,7 @@ bool poketrace_flight_refuses_option(struct trace_array *tr, struct tracer_flags
 
 bool poketrace_flight_refuses_mapping(struct trace_array *tr)
 {
-	if (!poketrace_flight_to_read(tr))
+	if (!poketrace_flight_of(tr) && !poketrace_flight_has_last_boot(tr))
 		return false;
 	poketrace_flight_log(tr, "trace_pipe_raw", POKETRACE_REFUSE_MAPPING);
 	return true;

@@ -277,6 +277,7 @@ bool poketrace_is_recorder(const struct tracer *tracer)
  */
 int poketrace_flight_prepare(struct trace_array *tr, struct tracer *next)
 {
+	poketrace_flight_free_last_boot(tr);
 	return poketrace_is_recorder(next) ? prepare(tr, next == &function_graph_flight, NULL) : 0;
 }
 

@@ -159,29 +159,37 @@ static u64 start_time(struct trace_buffer *buffer, u64 emptied)
 int poketrace_flight_open_view(struct trace_iterator *iter)
 {
 	struct poketrace_flight *flight = poketrace_flight_to_read(iter->tr);
-	struct array_buffer *view __free(kfree) = NULL;
+	struct poketrace_view *view __free(kfree) = NULL;
 
 	if (!flight)
 		return 0;
-	view = kmemdup(iter->array_buffer, sizeof(*view), GFP_KERNEL);
+	view = kzalloc_obj(*view);
 	if (!view)
 		return -ENOMEM;
-	view->buffer = show(flight, iter->snapshot, iter->cpu_file);
-	if (!view->buffer)
+	view->events = *iter->array_buffer;
+	view->events.buffer = show(flight, iter->snapshot, iter->cpu_file);
+	if (!view->events.buffer)
 		return -ENOMEM;
-	view->time_start = start_time(view->buffer, view->time_start);
-	iter->array_buffer = no_free_ptr(view);
+	view->events.time_start = start_time(view->events.buffer, view->events.time_start);
+	INIT_LIST_HEAD(&view->link);
+	if (flight->last_boot)
+		list_add(&view->link, &flight->views);
+	iter->array_buffer = &no_free_ptr(view)->events;
 	return 0;
 }
 
 /* The recorder may have stopped since the file was opened. */
 void poketrace_flight_close_view(struct trace_iterator *iter)
 {
+	struct poketrace_view *view = container_of(iter->array_buffer, typeof(*view), events);
+
+	lockdep_assert_held(&trace_types_lock);
 	if (iter->array_buffer == poketrace_events_of(iter->tr, iter->snapshot) ||
 	    iter->array_buffer == &iter->tr->snapshot_buffer)
 		return;
-	ring_buffer_free(iter->array_buffer->buffer);
-	kfree(iter->array_buffer);
+	list_del(&view->link);
+	ring_buffer_free(view->events.buffer);
+	kfree(view);
 }
 
 /*

@@ -20,7 +20,8 @@ bool turn_block(struct stream *stream)
 		    !(block->flags & POKETRACE_BLOCK_GRAPH) != lacks_returns)
 			continue;
 		if (stream->has_begun) {
-			stream->has_gap |= block->number != stream->next_block;
+			stream->has_gap |= block->number != stream->next_block ||
+					   block->first > expected;
 			stream->lost += block->first - MIN(block->first, expected);
 		}
 		stream->has_begun = true;

@@ -19,9 +19,20 @@ struct recorder {
 	uint64_t address;
 };
 
+/* For a word without which the rings would merely seem to be empty. */
+static uint64_t needed_word(const struct dump *dump, uint64_t address)
+{
+	uint64_t value;
+
+	if (!read_memory(dump, address, &value, sizeof(value)))
+		fail("%s lacks pages of the kernel's own data; was makedumpfile too old for it?",
+		     dump->path);
+	return value;
+}
+
 static uint64_t field_of(const struct recorder *recorder, uint32_t offset)
 {
-	return read_word(recorder->dump, recorder->address + offset);
+	return needed_word(recorder->dump, recorder->address + offset);
 }
 
 static char *name_of(const struct recorder *recorder)
@@ -43,7 +54,7 @@ static struct recorder choose(const struct dump *dump, const char *instance)
 	for (size_t i = 0; i < nr_slots; i++) {
 		const size_t slot = (i + nr_slots / 2) % nr_slots;
 		const struct recorder each = {
-			dump, read_word(dump, dump->anchor.flights + slot * sizeof(uint64_t))
+			dump, needed_word(dump, dump->anchor.flights + slot * sizeof(uint64_t))
 		};
 		g_autofree char *name = each.address ? name_of(&each) : NULL;
 
@@ -65,7 +76,7 @@ static uint64_t part_of(const struct recorder *recorder, unsigned int cpu)
 {
 	const uint64_t parts = field_of(recorder, recorder->dump->anchor.at.flight_cpu_parts);
 
-	return read_word(recorder->dump, parts + cpu * sizeof(uint64_t));
+	return needed_word(recorder->dump, parts + cpu * sizeof(uint64_t));
 }
 
 static struct poketrace_ending ending_of(const struct recorder *recorder, enum side side)
@@ -82,7 +93,7 @@ static void copy_ring(struct rescue *rescue, const struct dump *dump, uint64_t r
 		      unsigned int cpu)
 {
 	const struct poketrace_fields *at = &dump->anchor.at;
-	const uint64_t head = read_word(dump, ring + at->ring_head);
+	const uint64_t head = needed_word(dump, ring + at->ring_head);
 	const uint64_t blocks = read_word(dump, ring + at->ring_blocks);
 	const uint64_t nr_blocks = read_int(dump, ring + at->ring_nr_blocks);
 	uint64_t number = read_word(dump, ring + at->ring_oldest), nr_missing = 0;

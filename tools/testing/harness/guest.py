@@ -85,7 +85,9 @@ class Outcome:
 class Guest:
     """Boots for its first job, and again after one that took it down. See guest/run-jobs."""
 
-    def __init__(self) -> None:
+    def __init__(self, *fds: int) -> None:
+        """QEMU inherits @fds."""
+        self.fds = fds
         self.running: ExitStack | None = None
 
     def __enter__(self) -> "Guest":
@@ -98,7 +100,7 @@ class Guest:
         """Whether it came up, and its log so far."""
         self.share = Path(tempfile.mkdtemp(prefix=f"{machine.payload.kernel}-", dir=run_folder()))
         self.running, self.jobs, self.health = ExitStack(), 0, Health()
-        self.qemu = self.running.enter_context(started(machine, self.share))
+        self.qemu = self.running.enter_context(started(machine, self.share, *self.fds))
         assert self.qemu.stdout
         self.console = Console(self.qemu.stdout.fileno(), self.share / "console.log")
         booted, log = self.console.until(r"harness: booted\n", BOOT_SECONDS)
@@ -110,23 +112,29 @@ class Guest:
         self.running = None
 
     def run(self, machine: Machine, command: str, seconds: int = 600,
-            provokes: str = "") -> Outcome:
+            provokes: str = "", reboots: bool = False) -> Outcome:
         """@provokes matches the lines of an oops or a warning that the job causes on purpose."""
         is_up, log = (True, "") if self.running else self.start(machine)
         if is_up and self.qemu.poll() is None:
             assert self.qemu.stdin
             self.qemu.stdin.write(f"{self.jobs} {command}\n".encode())
-        done, text = self.console.until(rf"harness: job {self.jobs} ended with (\d+)\n",
-                                        seconds if is_up else 0)
+        done, text = self.console.until(rf"harness: job {self.jobs} ended with (\d+)\n" +
+                                        "|harness: booted\n" * reboots, seconds if is_up else 0)
         log += text
         output = self.share / f"job{self.jobs}.log"
-        outcome = Outcome(int(done[1]) if done else None,
+        outcome = Outcome(int(done[1]) if done and done[1] else None,
                           output.read_text(errors="replace") if output.exists() else "",
                           log, judge(log, self.health, provokes), self.share)
         self.jobs, self.health = self.jobs + 1, health_in(log, self.health)
         if not done:
             self.stop()
         return outcome
+
+    def run_to_next_boot(self, machine: Machine, command: str, provokes: str = "") -> None:
+        """For a job that ends in a reset or a kexec, after which the guest has to come up again."""
+        outcome = self.run(machine, command, 120, provokes, reboots=True)
+        if outcome.status is not None or outcome.complaint or not self.running:
+            raise outcome.failure("it was to boot again")
 
 
 def run_alone(machine: Machine, command: str, seconds: int = 600) -> Outcome:

@@ -67,6 +67,9 @@ extern u64 ftrace_update_time, ftrace_total_mod_time;
 #define POKETRACE_KALLSYMS_STYLE	(IS_ENABLED(CONFIG_KALLSYMS_ABSOLUTE_PERCPU) ?		\
 					 POKETRACE_KALLSYMS_INVERTED : POKETRACE_KALLSYMS_FROM_BASE)
 
+/* Its VMCOREINFO has this field of struct page already. */
+#define POKETRACE_HAS_COMPOUND_HEAD
+
 /* In an event of the last boot, 6.12 shifts every address. */
 #define trace_adjust_address(tr, addr)	((addr) + (tr)->text_delta)
 

@@ -2,7 +2,6 @@
 """Tests of the status by which scripts/boot says what the kernel did."""
 
 import re
-from pathlib import Path
 
 from .booting import MODULE, boot, on_x86_only
 
@@ -57,9 +56,12 @@ def test_harmless_messages():
 
 @on_x86_only
 def test_dump_at_panic():
-    """The recorder stops as the panic begins, so its own printing overwrites nothing."""
-    result = boot("--append=ftrace=function_flight ftrace_dump_on_oops=orig_cpu trace_buf_size=16k",
-                  "--", "sh", "-c", "echo c >/proc/sysrq-trigger", status=121)
-    log = re.search(r"/\S*console.log", result.stderr.decode())
-    calls = re.findall(r"us : (\w+) <-", Path(log[0]).read_text(errors="replace"))
-    assert "sysrq_handle_crash" in calls[-5:], calls[-20:]
+    """The recorder stops as the panic begins, so its own printing overwrites nothing.
+
+    The dump takes longer than a stuck kernel is otherwise given, and its end is what is shown.
+    """
+    result = boot("--append=ftrace=function_flight ftrace_dump_on_oops=orig_cpu trace_buf_size=256k",
+                  "--", "sh", "-c", "reads 9000; echo c >/proc/sysrq-trigger", status=121,
+                  says=r"Kernel panic.*Dumping ftrace buffer:\n# \.\.\. \d{5} lines")
+    calls = re.findall(r"us : (\w+) <-", result.stderr.decode())
+    assert "sysrq_handle_crash" in calls[-5:] and len(calls) < 50, calls[-20:]

@@ -5,7 +5,7 @@
 # provokes: WARNING: .*pt_rare
 load pt_rare
 exits 0 poketrace record --on-warn -- sh -c 'echo 1 >/sys/module/pt_rare/parameters/warn'
-has said '^poketrace: a WARN came, in task '
+has said '^poketrace: the kernel warned, in task '
 is "requests before the first" "$(reported poketrace.data pt_request)" 1
 poketrace calls --task sh --function warn >inside
 lacks inside 'vprintk|console'

@@ -1,0 +1,160 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The program on dumps of memory: QEMU's, /proc/vmcore after a real kexec, and makedumpfile's."""
+
+import os
+import struct
+from pathlib import Path
+
+from boot.arch import ARCHES
+from boot.cache import scratch
+from boot.machine import COMMAND_LINE, Machine
+from boot.monitor import Monitor
+from boot.steps import output
+
+from ...harness.guest import Guest, built
+from ...harness.selection import for_each, named
+from . import perfetto
+from .program import data, program, text
+from .recordings import kernels
+
+pytestmark = [for_each("kernel", kernels()), named("{kernel.platform}/crashes/{test}")]
+
+TRACING = "/sys/kernel/tracing"
+PASSING_MODULE = ("insmod /opt/modules/pt_target.ko && "
+                  "echo a 3 >/sys/module/pt_target/parameters/call && rmmod pt_target")
+CRASH = r"Oops: "
+ANCHOR_STEP = 16 << 20
+
+
+def calls_of(dump: Path, function: str, *options: str) -> list[tuple[str | None, int]]:
+    return [(each["module"], each["calls"])
+            for each in data("report", dump, "--function", function, *options)["functions"]]
+
+
+def check_crash(dump: Path) -> None:
+    last = data("last", dump)
+    assert last["snapshots"][0]["trigger"]["kind"] == "crash"
+    assert ("pt_start_device", "pt_fail") in [(call["function"], call["module"])
+                                              for call in last["cpus"][-1]["open"]]
+    assert calls_of(dump, "pt_target_a") == [("pt_target", 3)]
+
+
+def segments(dump: Path) -> list[tuple[int, ...]]:
+    """Of each: its type, flags, offset, two addresses, two sizes and alignment."""
+    with open(dump, "rb") as file:
+        start, count = struct.unpack("<32xQ16xH", file.read(58))
+        file.seek(start)
+        return list(struct.iter_unpack("<IIQQQQQQ", file.read(56 * count)))
+
+
+def bytes_read(dump: Path) -> int:
+    log = scratch("strace") / "log"
+    output(["strace", "-o", log, "-P", dump, "-e", "read,pread64,mmap", program(), "report", dump])
+    assert "mmap(" not in log.read_text()
+    return sum(int(line.rpartition("= ")[2]) for line in log.read_text().splitlines()[:-1])
+
+
+def check_size_does_not_matter(dump: Path) -> None:
+    """The largest part of memory gets 100 GB longer."""
+    before, size = bytes_read(dump), dump.stat().st_size
+    parts = segments(dump)
+    index = max(range(len(parts)), key=lambda index: parts[index][3 + 1])
+    with open(dump, "r+b") as file:
+        start, = struct.unpack("<32xQ", file.read(40))
+        file.seek(start + 56 * index)
+        file.write(struct.pack("<IIQQQQQQ", 1, 0, size, 1 << 40, 1 << 40, 100 << 30, 100 << 30, 0)
+                   if parts[index][4] >= 0xf0000000 else
+                   struct.pack("<IIQQQQQQ", *parts[index][:5], 100 << 30, 100 << 30, 0))
+        file.truncate(size + (100 << 30))
+    assert before < 40 << 20 and bytes_read(dump) < before + (8 << 20)
+
+
+def check_bad_anchors(dump: Path) -> None:
+    with open(dump, "r+b") as file:
+        anchor, = (at for kind, _, offset, _, start, size, _, _ in segments(dump) if kind == 1
+                   for at in range(offset + -start % ANCHOR_STEP, offset + min(size, 1 << 30),
+                                   ANCHOR_STEP)
+                   if os.pread(file.fileno(), 16, at) == b"poketrace anchor")
+        os.pwrite(file.fileno(), b"\7", anchor + 16)
+        assert "has format version 7, and this program reads" in text("calls", dump, status=2)
+        os.pwrite(file.fileno(), b"\0", anchor)
+        assert "kernel without the flight recorder" in text("calls", dump, status=2)
+
+
+def check_cut_short(dump: Path) -> None:
+    for size in dump.stat().st_size - 50000, dump.stat().st_size // 2, 20000, 100:
+        os.truncate(dump, size)
+        assert "is cut short" in text("report", dump, status=2), size
+
+
+def test_qemu_dump(kernel):
+    monitor, folder = Monitor(), scratch("dumps")
+    machine = Machine(built(kernel), memory="256M", devices=tuple(monitor.qemu_arguments()))
+    dump = folder / "dump"
+
+    def take(*options: str) -> None:
+        dump.unlink(missing_ok=True)
+        assert not monitor.type(f"dump-guest-memory {' '.join(options)} {dump}")
+        dump.chmod(0o600)
+
+    with Guest(monitor.qemus.fileno()) as guest:
+        guest.run(machine, "true").check()
+        monitor.ours.settimeout(600)
+        monitor.ask("qmp_capabilities")
+        take()
+        assert "no flight recorder was running" in text("calls", dump, status=2)
+        assert len(data("last", dump, status=1)["cpus"]) == 2
+
+        guest.run(machine, f"""cd {TRACING} && mkdir instances/bare &&
+            echo read_zero >instances/bare/set_ftrace_filter &&
+            echo function_flight >instances/bare/current_tracer &&
+            echo 8192 >buffer_size_kb && echo function_graph_flight >current_tracer &&
+            {PASSING_MODULE} && reads 7 && {{ insmod /opt/modules/pt_fail.ko how=block & }} &&
+            until grep -q pt_fail_init /proc/$!/stack; do sleep 0.1; done; sleep 0.1""".replace("\n", " "),
+                  120).check()
+        take("-z")
+        assert "makedumpfile -R" in text("calls", dump, status=2)
+        take()
+
+    last = data("last", dump)
+    assert [task["open"].count("pt_reset") for task in last["blocked"]] == [1]
+    assert all("+0x" in cpu["place"] for cpu in last["cpus"]) and len(last["cpus"]) == 2
+    assert "also takes bare" in last["notes"][0]
+    assert calls_of(dump, "pt_target_a") == [("pt_target", 3)]
+    # No switch was recorded, and yet the blocked task's time is not its own.
+    waiting, = data("report", dump, "--function", "pt_reset")["functions"]
+    assert waiting["asleep"] > 10 * waiting["own"]
+    assert calls_of(dump, "read_zero", "--instance=bare") == [(None, 7)]
+    assert "read_zero() <- " in text("calls", dump, "--instance=bare")
+    assert "--instance takes /, bare" in text("calls", dump, "--instance=other", status=2)
+    assert "pt_reset" in text("flame", "--folded", "--asleep", dump)
+    data("extract", dump, "-o", folder / "calls")
+    assert data("report", folder / "calls")["functions"] == data("report", dump)["functions"]
+    slices = data("timeline", dump, "-o", folder / "trace")["slices"]
+
+    check_size_does_not_matter(dump)
+    check_bad_anchors(dump)
+    check_cut_short(dump)
+    assert perfetto.query(folder / "trace", all="count(*), min(dur) >= 0 from slice")["all"] == [
+        (slices, 1)]
+
+
+def test_kdump(kernel):
+    payload = built(kernel)
+    machine = Machine(payload, "crashkernel=256M poketrace_flight=8M", memory="1G")
+    image = "/opt/image" if kernel.arch == "x86" else "/share/vmlinux"
+    with Guest() as guest:
+        share = guest.run(machine, "true").check().share
+        if kernel.arch != "x86":
+            payload.stripped().rename(share / "vmlinux")
+        guest.run(machine, f"kexec -c -p {image} --append='{COMMAND_LINE} "
+                           f"{ARCHES[kernel.arch].console} nr_cpus=1 reset_devices'").check()
+        guest.run_to_next_boot(
+            machine, f"{PASSING_MODULE} && taskset 1 insmod /opt/modules/pt_fail.ko how=oops", CRASH)
+        guest.run(machine, "poketrace extract /proc/vmcore -o /share/calls && "
+                           "makedumpfile -l -d 31 /proc/vmcore /tmp/dump && "
+                           "cp /tmp/dump /share").check()
+    (share / "vmlinux").unlink(missing_ok=True)
+    for name in "calls", "dump":
+        check_crash(share / name)
+    check_cut_short(share / "dump")
