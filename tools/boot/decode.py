@@ -30,7 +30,8 @@ def stand_ins(payload: Payload) -> Path:
     folder = scratch("decoder")
     for name in "nm", "addr2line", "gdb", "debuginfod-find":
         (folder / name).symlink_to(Path(__file__).with_name("decoder"))
-    (folder / "symbols").write_text(symbols(payload))
+    # The script would pass over weak functions.
+    (folder / "symbols").write_text(symbols(payload).replace(" W ", " T "))
     return folder
 
 

@@ -27,7 +27,7 @@ struct cpu {
 	const StoredPlace *place;
 };
 
-/* @handler is the outermost of the calls that handled the crash, or NULL. */
+/* @handler is the outermost of the calls that handled the fault, or NULL. */
 struct last {
 	struct view view;
 	struct model *model;
@@ -243,12 +243,12 @@ static void show(const struct last *last, long only)
 		print_trigger(last->model->functions, last->snapshot);
 }
 
-static bool handles_bad_access(const struct function *function)
+static bool handles_fault(const struct function *function)
 {
 	static const char * const patterns[] = {
 		"oops_*", "die", "__die", "die_addr", "page_fault_oops", "kernelmode_fixup_or_oops",
 		"*bad_area*", "do_*_addr_fault", "handle_page_fault", "*do_page_fault",
-		"*bad_page_fault*", "do_hash_fault",
+		"*bad_page_fault*", "do_hash_fault", "do_program_check",
 	};
 
 	for (size_t i = 0; !function->module && i < G_N_ELEMENTS(patterns); i++) {
@@ -258,7 +258,7 @@ static bool handles_bad_access(const struct function *function)
 	return false;
 }
 
-/* Before it gives up on a bad access, Linux can make hundreds of calls that say nothing of it. */
+/* Before it reports a bad access or a trap, Linux can make hundreds of calls that say nothing of it. */
 static const struct function *find_handler(const struct last *last)
 {
 	const StoredTrigger *trigger = last->snapshot->trigger;
@@ -272,7 +272,7 @@ static const struct function *find_handler(const struct last *last)
 		for (size_t j = task->n_open_calls; j--; handler = function) {
 			function = function_at(last->model->functions, task->open_calls[j],
 					       task->epoch);
-			if (!handles_bad_access(function))
+			if (!handles_fault(function))
 				break;
 		}
 	}

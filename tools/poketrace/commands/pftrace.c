@@ -44,6 +44,8 @@ struct track {
 };
 
 struct runner {
+	/* It only fills the time up to the next snapshot. */
+	bool is_between;
 	unsigned int pid;
 	char *name;
 };
@@ -272,7 +274,7 @@ static void write_switch(struct pftrace *trace, const struct task_switch *change
 	const char *state = change->state ? strchr(states, change->state) : NULL;
 	void *cpu = GUINT_TO_POINTER(change->cpu);
 	const struct runner *from = g_hash_table_lookup(trace->running, cpu);
-	struct runner *to = g_new(struct runner, 1);
+	struct runner *to = g_new0(struct runner, 1);
 	PfKernelEvents events = PF_KERNEL_EVENTS__INIT;
 	PfKernelEvent event = PF_KERNEL_EVENT__INIT;
 	PfPacket packet = PF_PACKET__INIT;
@@ -301,9 +303,11 @@ static void write_switch(struct pftrace *trace, const struct task_switch *change
 static void switched(struct view *view, const struct task_switch *change)
 {
 	struct pftrace *trace = view_of(struct pftrace, view);
+	const struct runner *runner =
+		g_hash_table_lookup(trace->running, GUINT_TO_POINTER(change->cpu));
 
 	/* The first task of a CPU came before the snapshot did. */
-	if (change->from && !g_hash_table_contains(trace->running, GUINT_TO_POINTER(change->cpu)))
+	if (change->from && (!runner || runner->is_between))
 		write_switch(trace, &(struct task_switch) {
 			trace->since, change->cpu, NULL, change->from, 'R' });
 	write_switch(trace, change);
@@ -351,10 +355,11 @@ static void end_snapshot(struct view *view, const StoredSnapshot *snapshot, size
 	struct pftrace *trace = view_of(struct pftrace, view);
 	g_autoptr(GList) cpus = g_hash_table_get_keys(trace->running);
 
-	for (GList *cpu = cpus; cpu; cpu = cpu->next)
+	for (GList *cpu = cpus; cpu; cpu = cpu->next) {
 		write_switch(trace, &(struct task_switch) {
 			snapshot->until, GPOINTER_TO_UINT(cpu->data), .state = 'R' });
-	g_hash_table_remove_all(trace->running);
+		((struct runner *)g_hash_table_lookup(trace->running, cpu->data))->is_between = true;
+	}
 	write_pokes(trace, snapshot);
 	if (snapshot->trigger) {
 		g_autofree char *text =

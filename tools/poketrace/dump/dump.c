@@ -175,5 +175,5 @@ void copy_dump(struct writer *writer, const char *path, const struct dump_wish *
 		note(no_recorder, path);
 		add_places(add_message(summary, snapshots, stored_snapshot__init), &dump);
 	}
-	kdump_free(dump.file);
+	close_dump_file(dump.file);
 }

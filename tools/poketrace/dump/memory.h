@@ -4,18 +4,16 @@
 #define _POKETRACE_TOOL_DUMP_MEMORY_H
 
 #include <glib.h>
-#include <libkdumpfile/kdumpfile.h>
 #include <linux/poketrace_dump.h>
-#include <stdbool.h>
+
+#include "file.h"
 
 struct dump {
 	const char *path;
-	kdump_ctx_t *file;
+	struct dump_file *file;
 	struct poketrace_anchor anchor;
 };
 
-/* Does @path begin as a dump does? */
-bool is_dump(const char *path);
 /* Exits unless the dump is whole, and has an anchor that this program can read. */
 void open_dump(struct dump *dump, const char *path);
 

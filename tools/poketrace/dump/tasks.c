@@ -70,18 +70,6 @@ void add_tasks(StoredSnapshot *snapshot, const struct dump *dump, uint64_t mark)
 	}
 }
 
-static bool read_address(const struct dump *dump, unsigned int index, uint64_t *address)
-{
-	g_autofree char *key = g_strdup_printf("cpu.%u.reg.%s", index,
-					       strcmp(dump->anchor.machine, "x86_64") ? "pc" : "rip");
-	kdump_attr_t attr;
-
-	if (kdump_get_attr(dump->file, key, &attr) != KDUMP_OK)
-		return false;
-	*address = attr.val.number;
-	return true;
-}
-
 /* A dump has registers in the order of the CPUs. If it lacks some, it does not say whose. */
 void add_places(StoredSnapshot *snapshot, const struct dump *dump)
 {
@@ -93,7 +81,7 @@ void add_places(StoredSnapshot *snapshot, const struct dump *dump)
 
 		if (!(read_int(dump, anchor->present_cpus + cpu / 32 * 4) >> cpu % 32 & 1))
 			continue;
-		if (!read_address(dump, snapshot->n_places, &address)) {
+		if (!read_place(dump->file, snapshot->n_places, &address)) {
 			snapshot->n_places = 0;
 			return;
 		}

@@ -61,5 +61,6 @@ def query(trace: Path, **queries: str) -> dict[str, list[Any]]:
         for cell in ast.literal_eval(texts).split("\0")[:-1]:
             name, *row = json.loads(bytes.fromhex(cell))
             rows[name].append(tuple(row))
-    assert not rows.pop("faults")
+    faults = rows.pop("faults")
+    assert not faults, faults
     return rows

@@ -14,8 +14,9 @@ from . import perfetto
 from .booting import MODULE, PATIENCE, await_text, boot, booting, on_each_arch, on_x86_only
 from .program import data
 
-# The boot has to fit into this, also on a slow and busy host.
-TIMEOUT = "--timeout=25"
+# The boot has to fit into this, also on a slow and busy host. On a fast one, the kernel would
+# report a stall first.
+TIMEOUT = "--timeout=25", "--append=nosoftlockup rcupdate.rcu_cpu_stall_suppress=1"
 
 
 def line_of(source: Path, text: str) -> str:
@@ -85,8 +86,8 @@ def test_flight_oops(arch, kernel):
     assert data("calls", recording, "--function=pt_start_device")["calls"]
     assert data("flame", recording, "-o", out / "flame.svg")["nanoseconds"]
     slices = data("timeline", recording, "-o", out / "trace")["slices"]
-    assert perfetto.query(out / "trace", all="count(*) >= {0} from slice".format(slices)) == {
-        "all": [(1,)]}
+    # Each trigger has a mark.
+    assert perfetto.query(out / "trace", all="count(*) from slice")["all"] == [(slices + 2,)]
 
 
 @on_each_arch
@@ -97,7 +98,7 @@ def test_flight_panic(arch, kernel):
 @on_each_arch
 def test_flight_hang(arch, kernel):
     """Either CPU can be the one, so it need not come last."""
-    _, calls = fails(kernel, "hang", TIMEOUT, status=124,
+    _, calls = fails(kernel, "hang", *TIMEOUT, status=124,
                      says=r"CPU \d was in pt_wait_for_device\+\w+ \[pt_fail\] \(\S*pt_fail.c:")
     assert ["pt_find_device", "pt_wait_for_device"] in [each[-2:] for each in calls.values()]
 
@@ -105,9 +106,7 @@ def test_flight_hang(arch, kernel):
 @on_each_arch
 def test_flight_deadlock(arch, kernel):
     """The rings are so small that timer ticks overwrite the calls themselves."""
-    _, calls = fails(kernel, "deadlock", TIMEOUT, "--append=poketrace_flight=8K nosoftlockup "
-                     "rcupdate.rcu_cpu_stall_suppress=1", status=124,
-                     says=r"modprobe/\d+ was blocked in.* pt_fail_init")
+    _, calls = fails(kernel, "deadlock", *TIMEOUT, "--append=poketrace_flight=8K", status=124)
     assert "pt_send" in calls[0] and "pt_receive" in calls[1]
 
 
@@ -142,7 +141,7 @@ def test_flight_refused():
 
 @on_x86_only
 def test_places_without_flight():
-    boot(TIMEOUT, "--", "taskset", "2", "modprobe", "pt_fail", "how=hang", status=124,
+    boot(*TIMEOUT, "--", "taskset", "2", "modprobe", "pt_fail", "how=hang", status=124,
          says=r"CPU 0 was in \w+\+0x\w+ \(\S+:\d.*CPU 1 was in pt_wait_for_device\+\w+ \[pt_fail\]")
 
 

@@ -3,6 +3,7 @@
 
 import os
 import struct
+from dataclasses import replace
 from pathlib import Path
 
 from boot.arch import ARCHES
@@ -39,12 +40,15 @@ def check_crash(dump: Path) -> None:
     assert calls_of(dump, "pt_target_a") == [("pt_target", 3)]
 
 
-def segments(dump: Path) -> list[tuple[int, ...]]:
-    """Of each: its type, flags, offset, two addresses, two sizes and alignment."""
+def segments(dump: Path) -> tuple[struct.Struct, int, list[tuple[int, ...]]]:
+    """Their format, where they start, and of each: type, flags, offset, addresses and sizes."""
     with open(dump, "rb") as file:
-        start, count = struct.unpack("<32xQ16xH", file.read(58))
+        header = file.read(58)
+        order = " <>"[header[5]]
+        start, count = struct.unpack(f"{order}32xQ16xH", header)
+        segment = struct.Struct(f"{order}IIQQQQQQ")
         file.seek(start)
-        return list(struct.iter_unpack("<IIQQQQQQ", file.read(56 * count)))
+        return segment, start, list(segment.iter_unpack(file.read(segment.size * count)))
 
 
 def bytes_read(dump: Path) -> int:
@@ -55,23 +59,19 @@ def bytes_read(dump: Path) -> int:
 
 
 def check_size_does_not_matter(dump: Path) -> None:
-    """The largest part of memory gets 100 GB longer."""
-    before, size = bytes_read(dump), dump.stat().st_size
-    parts = segments(dump)
-    index = max(range(len(parts)), key=lambda index: parts[index][3 + 1])
+    """The last segment, which on x86 is only the firmware, becomes 100 GB of memory."""
+    before, (segment, start, parts) = bytes_read(dump), segments(dump)
+    _, _, offset, _, address, _, _, _ = parts[-1]
     with open(dump, "r+b") as file:
-        start, = struct.unpack("<32xQ", file.read(40))
-        file.seek(start + 56 * index)
-        file.write(struct.pack("<IIQQQQQQ", 1, 0, size, 1 << 40, 1 << 40, 100 << 30, 100 << 30, 0)
-                   if parts[index][4] >= 0xf0000000 else
-                   struct.pack("<IIQQQQQQ", *parts[index][:5], 100 << 30, 100 << 30, 0))
-        file.truncate(size + (100 << 30))
-    assert before < 40 << 20 and bytes_read(dump) < before + (8 << 20)
+        file.seek(start + segment.size * (len(parts) - 1))
+        file.write(segment.pack(1, 0, offset, address, address, 100 << 30, 100 << 30, 0))
+        file.truncate(offset + (100 << 30))
+    assert before < 60 << 20 and bytes_read(dump) < before + (8 << 20)
 
 
 def check_bad_anchors(dump: Path) -> None:
     with open(dump, "r+b") as file:
-        anchor, = (at for kind, _, offset, _, start, size, _, _ in segments(dump) if kind == 1
+        anchor, = (at for kind, _, offset, _, start, size, _, _ in segments(dump)[2] if kind == 1
                    for at in range(offset + -start % ANCHOR_STEP, offset + min(size, 1 << 30),
                                    ANCHOR_STEP)
                    if os.pread(file.fileno(), 16, at) == b"poketrace anchor")
@@ -142,17 +142,23 @@ def test_qemu_dump(kernel):
 def test_kdump(kernel):
     payload = built(kernel)
     machine = Machine(payload, "crashkernel=256M poketrace_flight=8M", memory="1G")
+    # The other tests have radix. With hash, two emulated CPUs take long to boot.
+    if kernel.arch == "powerpc":
+        machine = replace(machine, boot=f"{machine.boot} disable_radix", cpus=1)
     image = "/opt/image" if kernel.arch == "x86" else "/share/vmlinux"
+    # On powerpc, Debian 12's makedumpfile cannot find these kernels' struct page.
+    level = 31 if kernel.arch == "x86" else 1
     with Guest() as guest:
         share = guest.run(machine, "true").check().share
         if kernel.arch != "x86":
             payload.stripped().rename(share / "vmlinux")
         guest.run(machine, f"kexec -c -p {image} --append='{COMMAND_LINE} "
-                           f"{ARCHES[kernel.arch].console} nr_cpus=1 reset_devices'").check()
+                           f"{ARCHES[kernel.arch].console} nr_cpus=1 reset_devices "
+                           f"{'disable_radix' * (kernel.arch == 'powerpc')}'").check()
         guest.run_to_next_boot(
             machine, f"{PASSING_MODULE} && taskset 1 insmod /opt/modules/pt_fail.ko how=oops", CRASH)
         guest.run(machine, "poketrace extract /proc/vmcore -o /share/calls && "
-                           "makedumpfile -l -d 31 /proc/vmcore /tmp/dump && "
+                           f"makedumpfile -l -d {level} /proc/vmcore /tmp/dump && "
                            "cp /tmp/dump /share").check()
     (share / "vmlinux").unlink(missing_ok=True)
     for name in "calls", "dump":

@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
 """Tests of make dist, install and uninstall."""
 
+import json
+import os
 import re
 import shutil
 from pathlib import Path
 
 from boot.cache import scratch
 from boot.steps import capture, output
-from release.project import version
+from release.project import PROJECT, version
 
 from ...harness.selection import named, on_x86
 from .booting import MODULE, boot
@@ -88,6 +90,34 @@ def test_tarball():
     assert (project / f"out/poketrace-{version()}.tar.gz").exists(), "it lost its version"
     output(["make", "patch"], project)
     check_installation(project, version())
+
+
+def test_job_for_a_module():
+    """The commands of ci.rst's job, but for the first, which equips a bare container."""
+    job = (PROJECT / "Documentation/ci.rst").read_text().partition("Testing poketrace")[0]
+    *setup, test = re.findall(r"^ +(?:- )?run: (.*)", job, re.M)[1:]
+    home, repository = scratch("home"), scratch("repository")
+    unpacked_tarball().rename(repository / ".poketrace")
+    shutil.copytree(MODULE, repository / "driver")
+    (home / "path").touch()
+
+    def step(command: str) -> tuple[bool, str]:
+        path = os.pathsep.join([*(home / "path").read_text().splitlines(), os.environ["PATH"]])
+        return capture(["env", f"HOME={home}", f"PATH={path}", f"GITHUB_PATH={home / 'path'}",
+                        f"GITHUB_OUTPUT={home / 'output'}", "sh", "-ec", command], repository)
+
+    for command in setup:
+        ok, log = step(command)
+        assert ok, log
+    assert (home / "output").read_text() == f"poketrace-boot={version()}\n"
+    for parameter, verdict in ("", "passed"), ("oops=1", "crashed"):
+        (repository / "test.sh").write_text(f"#!/bin/sh\nmodprobe pt_user {parameter}\n")
+        (repository / "test.sh").chmod(0o755)
+        ok, log = step(test)
+        assert json.loads((repository / "results/verdict.json").read_text())["verdict"] == verdict
+        assert ok == (verdict == "passed"), log
+    assert re.search(r"driver/pt_user.c:\d+.* pt_user_init \[pt_user\]\(\) \{", log, re.S), log
+    assert (repository / "results/poketrace.data").exists()
 
 
 def test_clone():
