@@ -22,9 +22,6 @@
 
 static_assert(sizeof(struct poketrace_anchor) <= PAGE_SIZE);
 
-/* The linker script defines these. */
-extern const char __start_BTF[], __stop_BTF[];
-
 static phys_addr_t anchor_address __ro_after_init;
 
 /* Only the boot allocator can be asked for a page at such an address. */

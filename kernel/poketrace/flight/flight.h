@@ -211,6 +211,9 @@ extern struct poketrace_flight *poketrace_flights[POKETRACE_SLOTS];
 /* The recorders that have the last boot's calls. The same rules hold, with RCU for the IPI. */
 extern struct list_head poketrace_last_boots;
 
+/* The linker script defines these, and no header of Linux's declares them. */
+extern const char __start_BTF[], __stop_BTF[], __start_notes[], __stop_notes[];
+
 /* Covers allocating and freeing rings. It nests inside trace_types_lock and CPU hotplug. */
 extern struct mutex poketrace_flight_lock;
 

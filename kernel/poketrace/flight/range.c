@@ -10,9 +10,6 @@
 /* Linux's buffer needs three pages for each CPU, and up to two more for its own accounts. */
 #define PAGES_FOR_A_CPU	5
 
-/* The linker script defines these. */
-extern const char __start_notes[], __stop_notes[];
-
 static_assert(sizeof(struct poketrace_range) <= POKETRACE_BLOCK_BYTES);
 
 static unsigned long events_bytes(const struct trace_array *tr)

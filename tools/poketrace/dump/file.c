@@ -164,7 +164,7 @@ static void check_last_pages(const struct dump_file *file, const char *path)
 	kdump_attr_t pages;
 
 	if (!read_number(file, KDUMP_ATTR_PAGE_SIZE, &page_size) ||
-	    !read_number(file, "max_pfn", &page) ||
+	    !read_number(file, "max_pfn", &page) || !page ||
 	    kdump_get_attr(file->library, KDUMP_ATTR_FILE_PAGEMAP, &pages) != KDUMP_OK)
 		fail("%s is cut short, within its header", path);
 	for (int i = 0; i < LAST_PAGES && page; i++) {

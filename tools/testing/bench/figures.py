@@ -167,4 +167,7 @@ ROWS = CHARTED + [
     both("attach_1_distribution", "With them: attach 1 ops", "<=1.1*attach_1_64cpus"),
     both("detach_1_distribution", "With them: detach it", "<=1.1*detach_1_64cpus", "time"),
     both("name_1_distribution", "With them: write 1 name", None),
+    both("run_plain", "Host: scripts/boot -- true", None, "time"),
+    both("run_flight", "Host: the same with --flight", None, "time"),
+    both("oops_to_calls", "Host: from an oops to its printed calls", "<=5000000000", "time"),
 ]

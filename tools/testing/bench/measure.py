@@ -18,6 +18,7 @@ from ..harness.guest import Guest, built
 from ..harness.qemu_plugins import plugin_option
 from ..harness.run import TESTING, Run
 from . import chart
+from .crash import time_crash
 from .figures import CHARTED, ROWS, Row, differences
 from .on_processor import time_on_processor
 from .reading import time_reading
@@ -86,6 +87,8 @@ def measure_all(run: Run, results: dict[str, Figures]) -> None:
         name = label(payload.kernel)
         if payload.kernel.engine != "stock" and run.wants(f"{name}/reading"):
             results[name] |= time_reading(payload)
+        if payload.kernel.engine != "stock" and run.has_own_kernel and run.wants(f"{name}/crash"):
+            results[name] |= time_crash(payload.kernel)
         if payload.kernel.arch != "x86" or not run.wants(f"{name}/processor"):
             continue
         if payload.kernel.linux != NEWEST:

@@ -26,6 +26,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		options.folded = options.json;
 		run_calls(&options, file);
 		run_report(&options, file);
+		/* These would exit. */
+		if (file->summary->n_snapshots)
+			run_last(&options, file);
+		if (file->summary->lacks_returns)
+			continue;
 		run_errors(&options, file);
 		run_flame(&options, file);
 	}

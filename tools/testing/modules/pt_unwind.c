@@ -136,10 +136,14 @@ static bool is_on_other_tasks_stack(struct pt_regs *regs)
 	struct task_struct *process, *task;
 
 	guard(rcu)();
-	for_each_process_thread(process, task) {
-		if (task != current &&
-		    kernel_stack_pointer(regs) - (unsigned long)task_stack_page(task) < THREAD_SIZE)
-			return true;
+	/* With lockdep, for_each_thread() names a lock that no module can reach. */
+	for_each_process(process) {
+		list_for_each_entry_rcu(task, &process->signal->thread_head, thread_node) {
+			unsigned long stack = (unsigned long)task_stack_page(task);
+
+			if (task != current && kernel_stack_pointer(regs) - stack < THREAD_SIZE)
+				return true;
+		}
 	}
 	return false;
 }

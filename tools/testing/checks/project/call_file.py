@@ -81,16 +81,16 @@ class Calls:
             first += records
         return blocks
 
-    def save(self, since: int = 0, without: tuple[int, ...] = ()) -> Path:
-        """@without are the indices of blocks that CPU 0 is to lose."""
+    def save(self, since: int = 0, without: tuple[int, ...] = (), more: str = "") -> Path:
+        """@without are the indices of blocks that CPU 0 is to lose. @more is for the snapshot."""
         body, extents = b"", ""
         for cpu in self.cells:
             kept = [block for index, block in enumerate(self.blocks(cpu))
                     if cpu or index not in without]
             extents += f"extents {{ cpu: {cpu} offset: {HEADER + len(body)} blocks: {len(kept)} }}"
             body += b"".join(block + checksum(block) for block in kept)
-        text = f"snapshots {{ since: {since} until: {self.time} {extents} }} has_types: true "
-        text += f"is_whole: {int(not since)} has_gaps: {int(bool(without))}"
+        text = f"snapshots {{ since: {since} until: {self.time} {extents} {more} }} "
+        text += f"has_types: true is_whole: {int(not since)} has_gaps: {int(bool(without))}"
         for name, address in self.addresses.items():
             returns = self.returns.get(name, "LONG" if name.startswith("sys_") else "INT")
             text += (f" symbols {{ address: {address} returns: {returns} "

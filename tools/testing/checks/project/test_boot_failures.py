@@ -119,6 +119,13 @@ def test_flight_stall():
 
 
 @on_x86_only
+def test_flight_report_that_is_no_warn():
+    result = boot("--module", MODULE, "--flight", "--", "modprobe", "pt_user", "doze=1", status=122,
+                  says="scheduling while atomic.*# trigger at .*the kernel warned")
+    assert list(last_calls(result.stderr).values())[-1][-1] == "__schedule_bug"
+
+
+@on_x86_only
 def test_flight_interrupted():
     with booting("--flight", "--", "sh", "-c", "trap 'echo heard' INT; modprobe pt_fail how=block &"
                  "until grep -q pt_fail_init /proc/$!/stack; do :; done; echo stuck; "

@@ -109,9 +109,10 @@ def test_qemu_dump(kernel):
             echo read_zero >instances/bare/set_ftrace_filter &&
             echo function_flight >instances/bare/current_tracer &&
             echo 8192 >buffer_size_kb && echo function_graph_flight >current_tracer &&
-            {PASSING_MODULE} && reads 7 && {{ insmod /opt/modules/pt_fail.ko how=block & }} &&
-            until grep -q pt_fail_init /proc/$!/stack; do sleep 0.1; done; sleep 0.1""".replace("\n", " "),
-                  120).check()
+            {PASSING_MODULE} && reads 7 &&
+            {{ insmod /opt/modules/pt_fail.ko how=block & }} &&
+            until grep -q pt_fail_init /proc/$!/stack; do sleep 0.1; done;
+            sleep 0.1""".replace("\n", " "), 120).check()
         take("-z")
         assert "makedumpfile -R" in text("calls", dump, status=2)
         take()
@@ -155,8 +156,8 @@ def test_kdump(kernel):
         guest.run(machine, f"kexec -c -p {image} --append='{COMMAND_LINE} "
                            f"{ARCHES[kernel.arch].console} nr_cpus=1 reset_devices "
                            f"{'disable_radix' * (kernel.arch == 'powerpc')}'").check()
-        guest.run_to_next_boot(
-            machine, f"{PASSING_MODULE} && taskset 1 insmod /opt/modules/pt_fail.ko how=oops", CRASH)
+        guest.run_to_next_boot(machine, f"{PASSING_MODULE} && "
+                               "taskset 1 insmod /opt/modules/pt_fail.ko how=oops", CRASH)
         guest.run(machine, "poketrace extract /proc/vmcore -o /share/calls && "
                            f"makedumpfile -l -d {level} /proc/vmcore /tmp/dump && "
                            "cp /tmp/dump /share").check()

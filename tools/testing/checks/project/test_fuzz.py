@@ -16,7 +16,7 @@ from release.project import PROJECT
 
 from ...harness.run import TESTING
 from ...harness.selection import RUN, named, only_if
-from .call_file import BLOCK, HEADER, Calls
+from .call_file import BASE, BLOCK, HEADER, Calls
 
 SANITIZERS = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
 RECORDINGS = CACHE / "fuzz/recordings"
@@ -68,7 +68,9 @@ def fuzz_recordings(corpus: Path, *limits: str) -> str:
 
 def fuzz_calls(corpus: Path, *limits: str) -> str:
     calls = Calls().enter("sys_one").leaf("two", value=-22).leaf("irq", level=2).switch(2)
-    seed = calls.switch(1).leave(value=-22).save(since=1005).read_bytes()
+    of_a_dump = (f"whole_since: 1006 trigger {{ kind: CRASH pid: 1 }} places {{ address: {BASE} }} "
+                 f"tasks {{ pid: 1 name: 'one' is_blocked: true open_calls: [{BASE}, {BASE}] }}")
+    seed = calls.switch(1).leave(value=-22).save(since=1005, more=of_a_dump).read_bytes()
     corpus.mkdir(parents=True, exist_ok=True)
     # The fuzzer's build takes zero for every checksum.
     end = HEADER + BLOCK
