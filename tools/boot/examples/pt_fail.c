@@ -15,7 +15,7 @@ static int *device_register, spare;
 static atomic_t nr_holders;
 static DEFINE_SPINLOCK(queue_lock);
 static DEFINE_SPINLOCK(device_lock);
-static DEFINE_MUTEX(reset_lock);
+static DECLARE_COMPLETION(reset_is_done);
 
 static pt_visible int pt_find_device(void)
 {
@@ -83,7 +83,7 @@ static void run_on_two_cpus(void)
 
 static pt_visible void pt_reset(void)
 {
-	mutex_lock(&reset_lock);
+	wait_for_completion(&reset_is_done);
 }
 
 static int __init pt_fail_init(void)
@@ -102,7 +102,6 @@ static int __init pt_fail_init(void)
 	} else if (!strcmp(how, "deadlock") && cpu_online(1)) {
 		run_on_two_cpus();
 	} else if (!strcmp(how, "block")) {
-		pt_reset();
 		pt_reset();
 	} else if (*how) {
 		return -EINVAL;
