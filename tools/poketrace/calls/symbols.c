@@ -24,14 +24,18 @@ void add_results(GHashTable *results, const struct btf *btf)
 	const struct btf *base = btf__base_btf(btf);
 
 	for (uint32_t id = base ? btf__type_cnt(base) : 1; id < btf__type_cnt(btf); id++) {
-		const struct btf_type *type = btf__type_by_id(btf, id);
+		const struct btf_type *type = btf__type_by_id(btf, id), *prototype;
 		void *result, *earlier;
 		char *name;
 
 		if (!btf_is_func(type))
 			continue;
 		name = (char *)btf__name_by_offset(btf, type->name_off);
-		result = GINT_TO_POINTER(classify(btf, btf__type_by_id(btf, type->type)->type));
+		prototype = btf__type_by_id(btf, type->type);
+		/* In a dump, the crash may have damaged these too. */
+		if (!name || !prototype)
+			continue;
+		result = GINT_TO_POINTER(classify(btf, prototype->type));
 		/* Static functions can share a name, and BTF does not say which is where. */
 		if (g_hash_table_lookup_extended(results, name, NULL, &earlier) &&
 		    earlier != result)

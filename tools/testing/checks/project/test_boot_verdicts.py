@@ -61,8 +61,7 @@ def test_dump_at_panic():
     The dump takes longer than a stuck kernel is otherwise given, and its end is what is shown.
     """
     result = boot("--append=ftrace=function_flight ftrace_dump_on_oops=orig_cpu",
-                  "--append=trace_buf_size=256k", "--", "sh", "-c",
-                  "reads 9000; echo c >/proc/sysrq-trigger", status=121,
-                  says=r"Kernel panic.*Dumping ftrace buffer:\n# \.\.\. \d{5} lines")
+                  "--", "sh", "-c", "reads 50000; echo c >/proc/sysrq-trigger", status=121,
+                  says=r"can take minutes.*Kernel panic.*ftrace buffer:\n# \.\.\. \d{6} lines")
     calls = re.findall(r"us : (\w+) <-", result.stderr.decode())
     assert "sysrq_handle_crash" in calls[-5:] and len(calls) < 50, calls[-20:]
