@@ -180,7 +180,7 @@ struct poketrace_ending {
 #define POKETRACE_EVERY_EPOCH		0xffffffffU
 
 /**
- * struct poketrace_names - the names in one text of a module. It has no pointer, so it can be moved.
+ * struct poketrace_names - the names in one text of a module. It has no pointer, and can move.
  * @start: the text's address
  * @alias: an address that nothing else has, at which kallsyms lists the names once the text is gone
  * @size: of the text

@@ -16,6 +16,7 @@ from typing import NoReturn
 from release.project import Failure, path_of, version
 
 from . import kvm, session
+from .decode import symbols
 from .machine import Machine
 from .options import Options, add_kernel_arguments, kernel_options
 from .payload import EXAMPLES, payload
@@ -113,6 +114,8 @@ def check_recorder(machine: Machine) -> None:
     if machine.payload.config.get("POKETRACE_FLIGHT") != "y":
         raise Failure("--flight needs a kernel with CONFIG_FUNCTION_GRAPH_TRACER=y and "
                       "CONFIG_POKETRACE_FLIGHT=y")
+    if " poketrace_reserve_anchor\n" not in symbols(machine.payload):
+        raise Failure("--flight needs a newer poketrace than your tree has; graft it again")
     # Now, so that the calls come at once when the kernel fails.
     program()
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Fills in the anchor, by which a reader finds the rings in a dump. See <linux/poketrace_dump.h>. */
+/* Fills in the anchor, by which the rings are found in a dump. See <linux/poketrace_dump.h>. */
 #include <linux/io.h>
 #include <linux/memblock.h>
 #include <linux/pgtable.h>

@@ -67,8 +67,10 @@ void poketrace_flight_crash(void)
 static void fire_for_warning(struct poketrace_flight *flight, struct poketrace_triggers *triggers)
 {
 	for (int i = 0; i < triggers->nr; i++) {
+		const struct poketrace_firing firing = { .trigger = i };
+
 		if (triggers->each[i].kind == POKETRACE_ON_WARNING &&
-		    poketrace_triggers_fire(triggers, (struct poketrace_firing) { .trigger = i }))
+		    poketrace_triggers_fire(triggers, firing))
 			note_ending(flight, POKETRACE_ENDED_BY_WARNING);
 	}
 }

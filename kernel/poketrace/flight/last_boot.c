@@ -122,7 +122,7 @@ void poketrace_flight_free_last_boot(struct trace_array *tr)
 	scoped_guard(mutex, &poketrace_flight_lock)
 		list_del_rcu(&boot->flight.link);
 	poketrace_remove_earlier_texts(&boot->texts);
-	/* A dump to the console, and a look-up in kallsyms, take no lock but cannot be preempted. */
+	/* A dump to the console and a look-up in kallsyms take no lock but cannot be preempted. */
 	synchronize_rcu();
 	destroy(boot);
 }

@@ -15,6 +15,7 @@ enum poketrace_shift {
 };
 
 unsigned long poketrace_last_boot_address(const struct poketrace_last_boot *boot,
-					  unsigned long addr, u32 epoch, enum poketrace_shift shift);
+					  unsigned long addr, u32 epoch,
+					  enum poketrace_shift shift);
 
 #endif /* _POKETRACE_LAST_BOOT_H */

@@ -138,6 +138,6 @@ void poketrace_range_begin(struct trace_array *tr)
 		cond_resched();
 	}
 	names->hash = poketrace_hash_names(names);
-	/* The next boot reads this. After a reset just here, it must not take old blocks for new. */
+	/* The next boot reads this. After a reset here, it must not take old blocks for new. */
 	smp_store_release(&range->has_calls, true);
 }

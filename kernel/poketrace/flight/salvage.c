@@ -9,6 +9,7 @@
 /* No counter gets this far, and sums of smaller ones cannot overflow. */
 #define LARGEST_COUNT		BIT_ULL(62)
 #define MOST_RECORDS_IN_A_BLOCK	(POKETRACE_BLOCK_BYTES / POKETRACE_CALL_BYTES)
+#define MOST_FRAMES		(POKETRACE_RET_STACK_BYTES / sizeof(struct poketrace_frame))
 
 static const struct poketrace_block *block_of(const struct poketrace_wreck *wreck, u64 number)
 {
@@ -48,7 +49,7 @@ static bool decodes(struct poketrace_desk *desk)
 	    desk->block.first > LARGEST_COUNT)
 		return false;
 	while ((kind = poketrace_decode(&desk->decoder)) < POKETRACE_DECODED_END) {
-		if (desk->decoder.depth > POKETRACE_RET_STACK_BYTES / sizeof(struct poketrace_frame))
+		if (desk->decoder.depth > MOST_FRAMES)
 			return false;
 	}
 	return kind == POKETRACE_DECODED_END;
@@ -98,7 +99,8 @@ int poketrace_salvage(struct poketrace_wreck *wreck, struct poketrace_part *part
 		else
 			ring->head = number;
 		ring->oldest = number;
-		later = memcpy(poketrace_ring_block(ring, number), desk->bytes, sizeof(desk->bytes));
+		later = memcpy(poketrace_ring_block(ring, number), desk->bytes,
+			       sizeof(desk->bytes));
 	}
 	swap(part->rings[POKETRACE_LIVE], ring);
 	poketrace_ring_free(ring);

@@ -14,7 +14,7 @@ static const char * const causes[] = {
 	[POKETRACE_REFUSE_REPEATS]	= "A flight recorder records every call, repeats too",
 	[POKETRACE_REFUSE_SLEEP]	= "A flight recorder's durations include sleep",
 	[POKETRACE_REFUSE_MAPPING]	= "A flight recorder's events can be read, but not mapped",
-	[POKETRACE_REFUSE_SMALL_RANGE]	= "A flight recorder needs 20 reserved pages a CPU, and 20 more",
+	[POKETRACE_REFUSE_SMALL_RANGE]	= "A recorder needs 20 reserved pages a CPU, and 20 more",
 	[POKETRACE_REFUSE_TOO_MANY]	= "At most " __stringify(POKETRACE_SLOTS_OF_A_KIND)
 					  " flight recorders of one kind can run at once",
 	[POKETRACE_REFUSE_MEMORY]	= "No memory for a flight recorder of this size",

@@ -6,8 +6,6 @@
 #include <linux/module.h>
 #include <linux/workqueue.h>
 
-#define pt_visible	noinline __noclone
-
 static char *how = "";
 module_param(how, charp, 0);
 
@@ -17,29 +15,29 @@ static DEFINE_SPINLOCK(queue_lock);
 static DEFINE_SPINLOCK(device_lock);
 static DECLARE_COMPLETION(reset_is_done);
 
-static pt_visible int pt_find_device(void)
+static noinline __noclone int pt_find_device(void)
 {
 	WRITE_ONCE(device_register, *how ? NULL : &spare);
 	return READ_ONCE(device_register) ? 0 : -ENODEV;
 }
 
-static pt_visible int pt_check_device(void)
+static noinline __noclone int pt_check_device(void)
 {
 	return WARN_ON(!READ_ONCE(device_register));
 }
 
-static pt_visible void pt_start_device(void)
+static noinline __noclone void pt_start_device(void)
 {
 	WRITE_ONCE(*READ_ONCE(device_register), 1);
 }
 
-static pt_visible void pt_give_up(void)
+static noinline __noclone void pt_give_up(void)
 {
 	if (!READ_ONCE(device_register))
 		panic("pt_fail: no device");
 }
 
-static pt_visible void pt_wait_for_device(void)
+static noinline __noclone void pt_wait_for_device(void)
 {
 	local_irq_disable();
 	while (!READ_ONCE(device_register))
@@ -58,12 +56,12 @@ static void take_both(spinlock_t *first, spinlock_t *second)
 	spin_unlock(first);
 }
 
-static pt_visible void pt_send(struct work_struct *work)
+static noinline __noclone void pt_send(struct work_struct *work)
 {
 	take_both(&queue_lock, &device_lock);
 }
 
-static pt_visible void pt_receive(struct work_struct *work)
+static noinline __noclone void pt_receive(struct work_struct *work)
 {
 	take_both(&device_lock, &queue_lock);
 }
@@ -81,7 +79,7 @@ static void run_on_two_cpus(void)
 	flush_work(&sending);
 }
 
-static pt_visible void pt_reset(void)
+static noinline __noclone void pt_reset(void)
 {
 	wait_for_completion(&reset_is_done);
 }
@@ -91,21 +89,20 @@ static int __init pt_fail_init(void)
 	/* The bug: nobody looks at the result. */
 	WRITE_ONCE(spare, pt_find_device());
 
-	if (!strcmp(how, "warn")) {
+	if (!strcmp(how, "warn"))
 		WRITE_ONCE(spare, pt_check_device());
-	} else if (!strcmp(how, "oops")) {
+	else if (!strcmp(how, "oops"))
 		pt_start_device();
-	} else if (!strcmp(how, "panic")) {
+	else if (!strcmp(how, "panic"))
 		pt_give_up();
-	} else if (!strcmp(how, "hang")) {
+	else if (!strcmp(how, "hang"))
 		pt_wait_for_device();
-	} else if (!strcmp(how, "deadlock") && cpu_online(1)) {
+	else if (!strcmp(how, "deadlock") && cpu_online(1))
 		run_on_two_cpus();
-	} else if (!strcmp(how, "block")) {
+	else if (!strcmp(how, "block"))
 		pt_reset();
-	} else if (*how) {
+	else if (*how)
 		return -EINVAL;
-	}
 	return 0;
 }
 module_init(pt_fail_init);

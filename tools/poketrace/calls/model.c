@@ -352,7 +352,8 @@ static void take_switch(struct walker *walker, struct stream *stream)
 }
 
 /* A call of function_flight's ends at once, since nothing more is known of it. */
-static void end_bare_call(struct walker *walker, struct task *task, struct poketrace_decoder *record)
+static void end_bare_call(struct walker *walker, struct task *task,
+			  struct poketrace_decoder *record)
 {
 	record->nanoseconds = 0;
 	record->value = function_at(walker->model->functions, record->caller, record->epoch)->id;
@@ -435,7 +436,8 @@ static int by_last_record(const void *a, const void *b)
 /* Are the task's last records in the file? Otherwise it may have gone on, unseen, on any CPU. */
 static bool is_seen_to_end(const struct walker *walker, const struct task *task)
 {
-	return !task->has_ended && (task->now >= walker->gap_end || (task->stream && !task->is_off));
+	return !task->has_ended &&
+	       (task->now >= walker->gap_end || (task->stream && !task->is_off));
 }
 
 static bool goes_on_as(const struct task *task, const uint64_t *sites, size_t nr)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * poketrace last: how a snapshot ends on each CPU. Above a CPU's last lines come the calls that its
- * task was still in, since a hang can lie far outside of those lines. The CPU of a fault comes last.
+ * task was still in, since a hang can lie far outside of those lines. The CPU of a fault is last.
  */
 #include "calls/symbols.h"
 #include "call_line.h"
@@ -158,9 +158,11 @@ static json_t *json_cpu(const struct last *last, unsigned int number)
 	g_autofree char *place = cpu->place ? describe_place(last, cpu->place) : NULL;
 	json_t *open = json_array(), *calls = json_array();
 
-	for (size_t i = cpu->open ? cpu->open->len : 0; i--;)
-		json_array_append_new(open, json_line(last->model->functions,
-						      &g_array_index(cpu->open, struct call_line, i)));
+	for (size_t i = cpu->open ? cpu->open->len : 0; i--;) {
+		const struct call_line *line = &g_array_index(cpu->open, struct call_line, i);
+
+		json_array_append_new(open, json_line(last->model->functions, line));
+	}
 	for (uint64_t i = first_shown(last, cpu); i < cpu->nr_lines; i++) {
 		const struct call_line *line = line_at(last, cpu, i);
 
@@ -258,7 +260,7 @@ static bool handles_fault(const struct function *function)
 	return false;
 }
 
-/* Before it reports a bad access or a trap, Linux can make hundreds of calls that say nothing of it. */
+/* Before it reports a bad access or a trap, Linux can make hundreds of calls of no interest. */
 static const struct function *find_handler(const struct last *last)
 {
 	const StoredTrigger *trigger = last->snapshot->trigger;
@@ -281,8 +283,8 @@ static const struct function *find_handler(const struct last *last)
 
 enum status run_last(const struct options *options, const struct call_file *file)
 {
-	const long only = options->cpu ? (long)parse_number("--cpu", options->cpu, 0, MOST_CPUS - 1) :
-					 -1;
+	const long only =
+		options->cpu ? (long)parse_number("--cpu", options->cpu, 0, MOST_CPUS - 1) : -1;
 	g_autofree struct last *last = g_new0(struct last, 1);
 	struct model model = begin_reading(options, file);
 	bool has_lines = false;

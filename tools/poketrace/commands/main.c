@@ -44,7 +44,8 @@ static const GOptionEntry all_options[] = {
 	FLAG(folded, "Give a line of text for each stack, and no picture"),
 	FLAG(asleep, "Count the time in which a task had no CPU too"),
 	TEXT(snapshot, 0, "Only this one, if there are several", "N"),
-	TEXT(instance, 0, "In a dump, the recorder of this instance, or / for the top level", "NAME"),
+	TEXT(instance, 0, "In a dump, the recorder of this instance, or / for the top level",
+	     "NAME"),
 	FLAG(json, "Print JSON"),
 	{},
 };

@@ -354,11 +354,13 @@ static void end_snapshot(struct view *view, const StoredSnapshot *snapshot, size
 {
 	struct pftrace *trace = view_of(struct pftrace, view);
 	g_autoptr(GList) cpus = g_hash_table_get_keys(trace->running);
+	struct runner *runner;
 
 	for (GList *cpu = cpus; cpu; cpu = cpu->next) {
 		write_switch(trace, &(struct task_switch) {
 			snapshot->until, GPOINTER_TO_UINT(cpu->data), .state = 'R' });
-		((struct runner *)g_hash_table_lookup(trace->running, cpu->data))->is_between = true;
+		runner = g_hash_table_lookup(trace->running, cpu->data);
+		runner->is_between = true;
 	}
 	write_pokes(trace, snapshot);
 	if (snapshot->trigger) {

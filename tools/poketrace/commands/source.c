@@ -63,7 +63,8 @@ enum status run_extract(const struct options *options, struct replay *unused)
 		fail("%s is %s", path, is_call_file(path) ? "a file of calls already" :
 		     "neither a dump of memory nor the folder of an instance");
 	begin_writing(&writer, options->output);
-	copy_rings(&writer, path, &(struct dump_wish) { options->instance, options->snapshot, true });
+	copy_rings(&writer, path,
+		   &(struct dump_wish) { options->instance, options->snapshot, true });
 	if (!writer.nr_records)
 		fail("the recorder's rings are empty, so there is nothing to save");
 	end_writing(&writer);

@@ -44,7 +44,7 @@ static char *name_of(const struct recorder *recorder)
 	return name ? read_string(dump, name, LONGEST_NAME) : g_strdup(TOP_LEVEL);
 }
 
-/* The slots of the graph come last, and in each half the recorder that started first comes first. */
+/* The slots of the graph come last, and in each half an earlier recorder tends to come first. */
 static struct recorder choose(const struct dump *dump, const char *instance)
 {
 	const size_t nr_slots = dump->anchor.nr_flights;
@@ -104,7 +104,8 @@ static void copy_ring(struct rescue *rescue, const struct dump *dump, uint64_t r
 	rescue->snapshot->dropped += read_word(dump, ring + at->ring_dropped);
 	number = MAX(number, head - MIN(head, nr_blocks - 2));
 	for (; number <= head && nr_missing < MOST_MISSING; number++) {
-		read_memory(dump, blocks + number % nr_blocks * sizeof(block), &block, sizeof(block));
+		read_memory(dump, blocks + number % nr_blocks * sizeof(block), &block,
+			    sizeof(block));
 		if (block.header.number != number || block.header.cpu != cpu) {
 			block.header = (struct poketrace_block) { .cpu = cpu };
 			nr_missing++;
@@ -129,8 +130,8 @@ static void copy_side(struct writer *writer, const struct recorder *recorder, en
 		if (ring)
 			copy_ring(rescue, dump, ring, cpu);
 		if (side == LIVE)
-			add_task(rescue->snapshot, dump, mark, read_word(dump, part + at->part_idle),
-				 cpu);
+			add_task(rescue->snapshot, dump, mark,
+				 read_word(dump, part + at->part_idle), cpu);
 	}
 	if (side == LIVE)
 		add_tasks(rescue->snapshot, dump, mark);
@@ -144,7 +145,8 @@ static void copy_recorder(struct writer *writer, const struct recorder *recorder
 			  const char *snapshot)
 {
 	const bool has_warned = ending_of(recorder, SNAPSHOT).kind == POKETRACE_ENDED_BY_WARNING;
-	const uint64_t only = snapshot ? parse_number("--snapshot", snapshot, 1, 1 + has_warned) : 0;
+	const uint64_t only =
+		snapshot ? parse_number("--snapshot", snapshot, 1, 1 + has_warned) : 0;
 
 	writer->summary.lacks_switches =
 		!(uint8_t)field_of(recorder, recorder->dump->anchor.at.flight_has_switches);

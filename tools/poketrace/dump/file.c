@@ -55,7 +55,7 @@ bool is_dump(const char *path)
 bool read_physical(const struct dump_file *file, uint64_t address, void *to, size_t size)
 {
 	if (file->library)
-		return kdump_read(file->library, KDUMP_MACHPHYSADDR, address, to, &size) == KDUMP_OK;
+		return !kdump_read(file->library, KDUMP_MACHPHYSADDR, address, to, &size);
 	for (size_t i = 0; i < file->segments->len; i++) {
 		const GElf_Phdr *segment = &g_array_index(file->segments, GElf_Phdr, i);
 		const uint64_t at = address - segment->p_paddr;
@@ -155,8 +155,8 @@ static uint64_t page_before(kdump_bmp_t *pages, uint64_t end)
 }
 
 /*
- * makedumpfile stores the pages in order, so a file that is cut short lacks the last. Pages of zeros
- * share one copy near the start of the file, and so more than one page has to be tried.
+ * makedumpfile stores the pages in order, so a file that is cut short lacks the last. Pages of
+ * zeros share one copy near the start of the file, and so more than one page has to be tried.
  */
 static void check_last_pages(const struct dump_file *file, const char *path)
 {

@@ -8,7 +8,8 @@
 
 #define LARGEST_COPY	(256 << 20)
 
-static bool has_anchor_at(const struct dump *dump, uint64_t address, struct poketrace_anchor *anchor)
+static bool has_anchor_at(const struct dump *dump, uint64_t address,
+			  struct poketrace_anchor *anchor)
 {
 	return read_physical(dump->file, address, anchor, sizeof(*anchor)) &&
 	       !memcmp(anchor->magic, POKETRACE_ANCHOR_MAGIC, sizeof(anchor->magic)) &&
@@ -75,7 +76,8 @@ static bool translate(const struct dump *dump, uint64_t address, uint64_t *physi
 		const uint64_t size = 1ULL << paging->levels[i].shift;
 		const uint64_t index = address / size % paging->levels[i].entries;
 
-		if (!read_physical(dump->file, table + index * sizeof(entry), &entry, sizeof(entry)))
+		if (!read_physical(dump->file, table + index * sizeof(entry), &entry,
+				   sizeof(entry)))
 			return false;
 		entry = paging->is_big_endian ? GUINT64_FROM_BE(entry) : entry;
 		if (!(entry & paging->present))

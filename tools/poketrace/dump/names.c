@@ -102,8 +102,8 @@ static void add_text(StoredSummary *summary, const struct dump *dump, uint64_t m
 	const uint64_t table = read_word(dump, module + at->module_symbols);
 	const uint64_t strings = read_word(dump, table + at->symbols_strings);
 	const size_t nr = size ? read_int(dump, table + at->symbols_count) : 0;
-	g_autofree Elf64_Sym *symbols =
-		copy_memory(dump, read_word(dump, table + at->symbols_table), nr * sizeof(*symbols));
+	const uint64_t first = read_word(dump, table + at->symbols_table);
+	g_autofree Elf64_Sym *symbols = copy_memory(dump, first, nr * sizeof(*symbols));
 	g_autofree char *owner = read_string(dump, module + at->module_name, LONGEST_MODULE_NAME);
 
 	for (size_t i = 0; symbols && i < nr; i++) {

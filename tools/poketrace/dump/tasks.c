@@ -61,8 +61,8 @@ void add_tasks(StoredSnapshot *snapshot, const struct dump *dump, uint64_t mark)
 
 	for (size_t i = 0; i < processes->len; i++) {
 		const uint64_t leader = g_array_index(processes, uint64_t, i) - at->task_tasks;
-		g_autoptr(GArray) threads =
-			read_list(dump, read_word(dump, leader + at->task_signal) + at->signal_threads);
+		const uint64_t signal = read_word(dump, leader + at->task_signal);
+		g_autoptr(GArray) threads = read_list(dump, signal + at->signal_threads);
 
 		for (size_t j = 0; j < threads->len; j++)
 			add_task(snapshot, dump, mark,

@@ -56,7 +56,8 @@ static struct poketrace_ending ending_in(char **lines)
 			   &ending.time) == 4)
 			ending.kind = POKETRACE_ENDED_BY_CRASH;
 		if (ending.nr_open < POKETRACE_MOST_OPEN_CALLS)
-			ending.nr_open += sscanf(*line, "open %llx", &ending.open[ending.nr_open]) == 1;
+			ending.nr_open +=
+				sscanf(*line, "open %llx", &ending.open[ending.nr_open]) == 1;
 	}
 	return ending;
 }

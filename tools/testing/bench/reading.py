@@ -8,11 +8,12 @@ from pathlib import Path
 from boot.cache import scratch
 from boot.machine import Machine
 from boot.payload import Payload
+from boot.program import program
 from boot.steps import output
 from boot.streams import say
 from release.project import Failure
 
-from ..checks.project.program import data, program
+from ..checks.project.program import data
 from ..harness.guest import run_alone
 
 RUNS = 3

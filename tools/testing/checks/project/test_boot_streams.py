@@ -4,6 +4,7 @@
 import fcntl
 import os
 import random
+import re
 import signal
 import struct
 import termios
@@ -24,7 +25,8 @@ def test_streams(arch, kernel):
     data = random.Random(1).randbytes(1 << 20)
     result = boot(*kernel, "--", "sh", "-c",
                   'cat; echo "$0|$1|$(id -u)" >/dev/stderr; sleep 999 & exit 3', "a  b", "'$x\"",
-                  status=3, stdin=data, says=r"(^|\n)a  b\|'\$x\"\|0\n$")
+                  status=3, stdin=data,
+                  says=r"(^|\n)a  b\|'\$x\"\|0\n# [^\n]*status 3; the console's log is \S+\n$")
     assert hash(result.stdout) == hash(data), f"{len(result.stdout)} other bytes came back"
 
 
@@ -43,10 +45,12 @@ def test_closed_streams():
         with started("sh", "-c", f'exec "$@" {redirection}', "sh", BOOT, "--timeout=600", "--",
                      "sh", "-c", "cat; echo out; sleep 1; exit 3") as process:
             printed, errors = process.communicate()
-        return process.returncode, printed, errors.decode().rpartition("boot: ")[2]
+        said = re.sub(r"/\S+/console.log", "LOG", errors.decode().rpartition("boot: ")[2])
+        return process.returncode, printed, said
 
     assert ending("<&- 2>&-") == (3, b"out\n", "")
-    assert ending(">&-") == (125, b"", "cannot write to standard output: Bad file descriptor\n")
+    assert ending(">&-") == (125, b"", "cannot write to standard output: Bad file descriptor\n"
+                             "# the run was cut short; the console's log is LOG\n")
     assert ending("</") == (125, b"", "cannot read standard input: Is a directory\n")
 
 

@@ -10,12 +10,13 @@ from boot.arch import ARCHES
 from boot.cache import scratch
 from boot.machine import COMMAND_LINE, Machine
 from boot.monitor import Monitor
+from boot.program import program
 from boot.steps import output
 
 from ...harness.guest import Guest, built
 from ...harness.selection import for_each, named
 from . import perfetto
-from .program import data, program, text
+from .program import data, text
 from .recordings import kernels
 
 pytestmark = [for_each("kernel", kernels()), named("{kernel.platform}/crashes/{test}")]

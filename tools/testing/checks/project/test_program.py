@@ -15,12 +15,13 @@ from pathlib import Path
 from typing import IO, Any
 
 from boot.cache import scratch
+from boot.program import program
 from boot.steps import ENVIRONMENT, output
 from boot.streams import say
 
 from ...harness.selection import named
 from . import perf_file, witness
-from .program import changes, data, program, run, seconds, text
+from .program import changes, data, run, seconds, text
 from .recordings import on_each, on_one, on_stock
 from .test_fuzz import fuzz_recordings_briefly
 

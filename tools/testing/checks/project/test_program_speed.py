@@ -7,12 +7,13 @@ import subprocess
 import time
 from pathlib import Path
 
+from boot.program import program
 from boot.streams import say
 from release.versions import VERSIONS
 
 from ...harness.selection import RUN, alone, for_each, named, slow
 from . import perf_file, recordings
-from .program import changes, data, program
+from .program import changes, data
 
 MILLION, SECONDS, MEGABYTES = 10 ** 6, 2, 200
 # Four times the records may cost this many times as much.
