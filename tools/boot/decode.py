@@ -5,7 +5,6 @@ import functools
 import os
 import re
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from .cache import scratch
@@ -14,8 +13,8 @@ from .rootfs import SOURCE_IN_GUEST
 from .steps import ENVIRONMENT, output
 
 # Only what matches this reaches the script, which would evaluate any other text of the guest's.
-CODE = re.compile(r"(?<![\w.])(?!return_to_handler)([A-Za-z_][\w.]*\+0x[0-9a-f]+)"
-                  r"(/0x[0-9a-f]+)?( \[\w+)?(?(3)(?: [0-9a-f]+)?\])", re.A)
+CODE = re.compile(r"(?<![\w.])(?!return_to_handler)([A-Za-z_][\w.]*)\+(0x[0-9a-f]+)"
+                  r"(?:/0x[0-9a-f]+)?( \[\w+)?(?(3)(?: [0-9a-f]+)?\])", re.A)
 # These lines have an instruction itself. The others have the one after a call.
 EXACT = re.compile(r"\b(?:RIP:|NIP|WARNING:|CPU \d+ was in) ")
 
@@ -25,7 +24,6 @@ def symbols(payload: Payload) -> str:
     return output(["nm", "--defined-only", payload.vmlinux])
 
 
-@functools.cache
 def stand_ins(payload: Payload) -> Path:
     folder = scratch("decoder")
     for name in "nm", "addr2line", "gdb", "debuginfod-find":
@@ -35,9 +33,9 @@ def stand_ins(payload: Payload) -> Path:
     return folder
 
 
-def run_script(payload: Payload, codes: list[str], are_exact: bool) -> dict[str, str]:
+def run_script(payload: Payload, codes: list[str]) -> dict[str, str]:
     """Returns the file and line of each code that has any."""
-    options = ["-R"] * (are_exact and payload.kernel.version.decodes_callers)
+    options = ["-R"] * payload.kernel.version.decodes_callers
     lines = subprocess.run(
         ["bash", payload.decoder, *options, payload.vmlinux, SOURCE_IN_GUEST,
          (payload.folder / "modules").resolve()],
@@ -54,26 +52,23 @@ def run_script(payload: Payload, codes: list[str], are_exact: bool) -> dict[str,
 
 
 def for_script(code: re.Match[str]) -> str:
-    return f"{code[1]}{code[2] or '/0x0'}{code[3] + ']' if code[3] else ''}"
+    """The byte before a return address belongs to the call, whose line is the one that matters."""
+    offset = int(code[2], 16)
+    offset -= bool(offset) and not EXACT.search(code.string)
+    return f"{code[1]}+{offset:#x}/0x0{code[3] + ']' if code[3] else ''}"
 
 
 def decoded(payload: Payload, report: str) -> str:
-    lines = [(line, bool(EXACT.search(line))) for line in report.splitlines()]
-
-    def look_up(are_exact: bool) -> dict[str, str]:
-        codes = {for_script(code) for line, is_exact in lines if is_exact == are_exact
-                 for code in CODE.finditer(line)}
-        return run_script(payload, sorted(codes), are_exact) if codes else {}
-
-    def with_places(line: str, known: dict[str, str]) -> str:
-        return CODE.sub(lambda code: f"{code[0]} ({known[for_script(code)]})"
-                        if for_script(code) in known else code[0], line)
-
-    if not CODE.search(report):
+    lines = report.splitlines()
+    codes = sorted({for_script(code) for line in lines for code in CODE.finditer(line)})
+    if not codes:
         return report
     if payload.config.get("DEBUG_INFO") != "y":
         return f"{report}\nFiles and lines need a kernel with CONFIG_DEBUG_INFO."
-    stand_ins(payload)
-    with ThreadPoolExecutor() as pool:
-        places = list(pool.map(look_up, (False, True)))
-    return "\n".join(with_places(line, places[is_exact]) for line, is_exact in lines)
+    places = run_script(payload, codes)
+
+    def with_place(code: re.Match[str]) -> str:
+        place = places.get(for_script(code))
+        return f"{code[0]} ({place})" if place else code[0]
+
+    return "\n".join(CODE.sub(with_place, line) for line in lines)

@@ -156,7 +156,8 @@ def test_places_without_flight():
 def test_line_in_init_function():
     """Linux's script alone takes that for a place in the module's other text."""
     boot("--", "modprobe", "pt_fail", "how=oops", status=121,
-         says=rf"pt_fail_init\S* \[pt_fail\] \({re.escape(str(EXAMPLES))}/pt_fail.c:9[3-7]\)")
+         says=r"pt_fail_init\S* \[pt_fail\] \(" +
+         line_of(EXAMPLES / "pt_fail.c", "pt_start_device();"))
 
 
 @on_x86_only

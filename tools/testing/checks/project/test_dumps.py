@@ -2,7 +2,9 @@
 """The program on dumps of memory: QEMU's, /proc/vmcore after a real kexec, and makedumpfile's."""
 
 import os
+import re
 import struct
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from boot.arch import ARCHES
 from boot.cache import scratch
 from boot.machine import COMMAND_LINE, Machine
 from boot.monitor import Monitor
+from boot.post_mortem import places_in_vmlinux
 from boot.program import program
 from boot.steps import output
 
@@ -88,6 +91,19 @@ def check_cut_short(dump: Path) -> None:
         assert "is cut short" in text("report", dump, status=2), size
 
 
+def stop_when_idle(monitor: Monitor, machine: Machine) -> list[str]:
+    """Returns where the CPUs are, by QEMU's registers and the symbols of vmlinux."""
+    deadline = time.monotonic() + 120
+    while True:
+        monitor.stop_guest()
+        places = places_in_vmlinux(machine.payload, monitor.stop)
+        if all(re.match(r"default_idle\+|\w*safe_halt\+|plpar_hcall", each) for each in places):
+            return places
+        assert time.monotonic() < deadline, places
+        monitor.ask("cont")
+        time.sleep(0.1)
+
+
 def test_qemu_dump(kernel):
     monitor, folder = Monitor(), scratch("dumps")
     machine = Machine(built(kernel), memory="256M", devices=tuple(monitor.qemu_arguments()))
@@ -114,13 +130,14 @@ def test_qemu_dump(kernel):
             {{ insmod /opt/modules/pt_fail.ko how=block & }} &&
             until grep -q pt_fail_init /proc/$!/stack; do sleep 0.1; done;
             sleep 0.1""".replace("\n", " "), 120).check()
+        idle = stop_when_idle(monitor, machine)
         take("-z")
         assert "makedumpfile -R" in text("calls", dump, status=2)
         take()
 
     last = data("last", dump)
     assert [task["open"].count("pt_reset") for task in last["blocked"]] == [1]
-    assert all("+0x" in cpu["place"] for cpu in last["cpus"]) and len(last["cpus"]) == 2
+    assert [cpu["place"] for cpu in last["cpus"]] == idle and len(idle) == 2
     assert "also takes bare" in last["notes"][0]
     assert calls_of(dump, "pt_target_a") == [("pt_target", 3)]
     # No switch was recorded, and yet the blocked task's time is not its own.
