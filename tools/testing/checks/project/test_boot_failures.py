@@ -42,10 +42,19 @@ def fails(kernel, how, *options, status, says="", then="true"):
     return result, calls
 
 
-def ends_with(calls, guilty):
-    """Only the few calls of the kernel's own that notice the fault may follow."""
-    at_fault = list(calls.values())[-1]
-    return "pt_find_device" in at_fault and guilty in at_fault[-10:]
+def recording_of(result) -> str:
+    return re.findall(r"all calls are in (\S+),", result.stderr.decode())[0]
+
+
+def check_end(result, printed: list[str], guilty: str) -> None:
+    """An interrupt can come at any point, so the exact end is looked for in the recording."""
+    assert guilty in printed, printed
+    cpu, = (cpu for cpu in data("last", recording_of(result), "--last=20000")["cpus"]
+            if guilty in [call["function"] for call in cpu["open"]])
+    names = [call["function"] for call in cpu["calls"]]
+    assert [call["function"] for call in cpu["calls"] if call["module"]][-2:] == [
+        "pt_find_device", guilty]
+    assert not [name for name in names[names.index(guilty):] if "printk" in name]
 
 
 @on_each_arch
@@ -55,21 +64,21 @@ def test_flight_warning(arch, kernel):
         echo read_zero >set_graph_function; echo function_graph >current_tracer; reads 2
         grep -c 'read_zero(' trace; rmmod pt_fail; modprobe pt_fail how=warn""",
                           says=f"WARNING: [^\n]*{line_of(EXAMPLES / 'pt_fail.c', 'WARN_ON')}")
-    assert result.stdout == b"2\n" and ends_with(calls, "pt_check_device")
-    recording = re.search(r"all calls are in (\S+),", result.stderr.decode())[1]
-    assert [each["calls"] for each in
-            data("report", recording, "--function=pt_check_device")["functions"]] == [1]
+    assert result.stdout == b"2\n"
+    check_end(result, list(calls.values())[-1], "pt_check_device")
+    report = data("report", recording_of(result), "--function=pt_check_device")
+    assert [each["calls"] for each in report["functions"]] == [1]
 
 
 @on_each_arch
 def test_flight_oops(arch, kernel):
     """After a warning, whose history is kept too."""
     out = scratch("results") / "new folder"
-    _, calls = fails(kernel, "warn", "--out", out, status=121,
-                     then="rmmod pt_fail; modprobe pt_fail how=oops",
-                     says=f"(RIP|NIP)[^\n]*{line_of(EXAMPLES / 'pt_fail.c', '*READ_ONCE(dev')}"
-                          r".*do_one_initcall\S* \(init/main.c:\d+")
-    assert ends_with(calls, "pt_start_device")
+    result, calls = fails(kernel, "warn", "--out", out, status=121,
+                          then="rmmod pt_fail; modprobe pt_fail how=oops",
+                          says=f"(RIP|NIP)[^\n]*{line_of(EXAMPLES / 'pt_fail.c', '*READ_ONCE(dev')}"
+                               r".*do_one_initcall\S* \(init/main.c:\d+")
+    check_end(result, list(calls.values())[-1], "pt_start_device")
 
     verdict = json.loads((out / "verdict.json").read_text())
     assert (verdict["status"], verdict["verdict"]) == (121, "crashed")
@@ -92,15 +101,16 @@ def test_flight_oops(arch, kernel):
 
 @on_each_arch
 def test_flight_panic(arch, kernel):
-    assert ends_with(fails(kernel, "panic", status=121)[1], "pt_give_up")
+    result, calls = fails(kernel, "panic", status=121)
+    check_end(result, list(calls.values())[-1], "pt_give_up")
 
 
 @on_each_arch
 def test_flight_hang(arch, kernel):
     """Either CPU can be the one, so it need not come last."""
-    _, calls = fails(kernel, "hang", *TIMEOUT, status=124,
-                     says=r"CPU \d was in pt_wait_for_device\+\w+ \[pt_fail\] \(\S*pt_fail.c:")
-    assert ["pt_find_device", "pt_wait_for_device"] in [each[-2:] for each in calls.values()]
+    result, calls = fails(kernel, "hang", *TIMEOUT, status=124,
+                          says=r"CPU \d was in pt_wait_for_device\+\w+ \[pt_fail\] \(\S*pt_fail.c:")
+    check_end(result, calls[0] + calls[1], "pt_wait_for_device")
 
 
 @on_each_arch

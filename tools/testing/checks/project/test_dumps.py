@@ -125,7 +125,7 @@ def test_qemu_dump(kernel):
         guest.run(machine, f"""cd {TRACING} && mkdir instances/bare &&
             echo read_zero >instances/bare/set_ftrace_filter &&
             echo function_flight >instances/bare/current_tracer &&
-            echo 8192 >buffer_size_kb && echo function_graph_flight >current_tracer &&
+            echo 16384 >buffer_size_kb && echo function_graph_flight >current_tracer &&
             {PASSING_MODULE} && reads 7 &&
             {{ insmod /opt/modules/pt_fail.ko how=block & }} &&
             until grep -q pt_fail_init /proc/$!/stack; do sleep 0.1; done;
@@ -136,7 +136,7 @@ def test_qemu_dump(kernel):
         take()
 
     last = data("last", dump)
-    assert [task["open"].count("pt_reset") for task in last["blocked"]] == [1]
+    assert [task["task"] for task in last["blocked"] if "pt_reset" in task["open"]] == ["insmod"]
     assert [cpu["place"] for cpu in last["cpus"]] == idle and len(idle) == 2
     assert "also takes bare" in last["notes"][0]
     assert calls_of(dump, "pt_target_a") == [("pt_target", 3)]
