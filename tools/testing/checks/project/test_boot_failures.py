@@ -42,8 +42,8 @@ def fails(kernel, how, *options, status, says="", then="true"):
     return result, calls
 
 
-def recording_of(result) -> str:
-    return re.findall(r"all calls are in (\S+),", result.stderr.decode())[0]
+def recording_of(result):
+    return re.findall(r"all calls are in (.*), for ", result.stderr.decode())[0]
 
 
 def check_end(result, printed: list[str], guilty: str) -> None:
