@@ -4,28 +4,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/magic.h"
 #include "common/output.h"
 #include "reader.h"
 
 #define BLOCKS_IN_A_FETCH	16
 
-static bool starts_with(int fd, const char *magic)
-{
-	char start[32];
-
-	return pread(fd, start, strlen(magic), 0) == (ssize_t)strlen(magic) &&
-	       !memcmp(start, magic, strlen(magic));
-}
-
 bool is_call_file(const char *path)
 {
-	/* To open and close a pipe would end its writer. */
-	int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY) : -1;
-	bool is_ours = fd >= 0 && starts_with(fd, FILE_MAGIC);
-
-	if (fd >= 0)
-		close(fd);
-	return is_ours;
+	return file_starts_with(path, FILE_MAGIC);
 }
 
 static char *check_header(int fd, struct file_header *header)

@@ -8,6 +8,7 @@
 #include <gelf.h>
 #include <libkdumpfile/kdumpfile.h>
 
+#include "common/magic.h"
 #include "common/output.h"
 #include "file.h"
 
@@ -32,24 +33,10 @@ struct dump_file {
 	GArray *segments;
 };
 
-static bool starts_with(int fd, const char *magic)
-{
-	char start[16];
-
-	return pread(fd, start, sizeof(start), 0) == sizeof(start) &&
-	       !memcmp(start, magic, strlen(magic));
-}
-
 bool is_dump(const char *path)
 {
-	/* To open and close a pipe would end its writer. */
-	int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY) : -1;
-	bool is = fd >= 0 && (starts_with(fd, ELFMAG) || starts_with(fd, KDUMP_MAGIC) ||
-			      starts_with(fd, FLATTENED_MAGIC));
-
-	if (fd >= 0)
-		close(fd);
-	return is;
+	return file_starts_with(path, ELFMAG) || file_starts_with(path, KDUMP_MAGIC) ||
+	       file_starts_with(path, FLATTENED_MAGIC);
 }
 
 bool read_physical(const struct dump_file *file, uint64_t address, void *to, size_t size)
