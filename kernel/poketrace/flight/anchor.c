@@ -40,7 +40,7 @@ void __init poketrace_add_vmcoreinfo(void)
 {
 	vmcoreinfo_append_str("POKETRACE_ANCHOR=%llx\n", (u64)anchor_address);
 	/*
-	 * makedumpfile 1.7.8 knows this field only by its old name. Without it, that takes parts of
+	 * makedumpfile 1.7.6 knows this field only by its old name. Without it, that takes parts of
 	 * slabs for user memory, and so leaves recorders and tasks out of the dump.
 	 */
 #ifndef POKETRACE_HAS_COMPOUND_HEAD

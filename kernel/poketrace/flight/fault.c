@@ -3,8 +3,6 @@
  * What the recorders do when the kernel crashes or warns. They have to stop before its first line
  * is printed, since printing makes thousands of calls, which would bury those that led to it.
  */
-#include <linux/kprobes.h>
-
 #include "../api/gone_texts.h"
 #include "range.h"
 #include "trigger.h"

@@ -40,7 +40,7 @@ struct poketrace_flight *poketrace_flight_of(const struct trace_array *tr)
 	return NULL;
 }
 
-/* The same, or else the recorder that has the calls of the last boot of @tr. */
+/* Returns the recorder with the calls of the last boot of @tr, else its running one, or NULL. */
 struct poketrace_flight *poketrace_flight_to_read(const struct trace_array *tr)
 {
 	struct poketrace_flight *flight;

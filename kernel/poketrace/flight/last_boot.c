@@ -203,8 +203,9 @@ static bool __init names_are_sound(const struct poketrace_kept_names *names, siz
 	if (names->bytes > room || names->hash != poketrace_hash_names(names))
 		return false;
 	poketrace_for_each_names(text, (const void *)names->texts, names->bytes) {
-		if (!poketrace_names_are_sound(text,
-					     (void *)names->texts + names->bytes - (void *)text))
+		size_t left = (void *)names->texts + names->bytes - (void *)text;
+
+		if (!poketrace_names_are_sound(text, left))
 			return false;
 	}
 	return true;
