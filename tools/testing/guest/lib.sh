@@ -316,8 +316,8 @@ exits() {
 	[ "$status" = "$expected" ] || fail "$*: status $status, expected $expected: $(cat said)"
 }
 
-# objects COMMAND MESSAGE OPTION...: poketrace COMMAND says so, runs nothing, and leaves no file.
-objects() {
+# tool_refuses COMMAND MESSAGE OPTION...: poketrace says so, runs nothing, and leaves no file.
+tool_refuses() {
 	subcommand=$1 message=$2
 	shift 2
 	exits 2 poketrace "$subcommand" "$@" -- touch ran

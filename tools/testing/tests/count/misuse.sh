@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 # A mistake gets a message and runs nothing, and a count leaves nothing behind however it ends.
 
-objects count 'did you mean vfs_write\?' --lcov file --filter vfs_wirte
-objects count 'is no function' --filter '!vfs_read'
-objects count 'No such file' --lcov nowhere/file
-objects count 'is for --lcov' --debug-info /tmp
-objects count 'is no folder' --lcov file --debug-info /etc/passwd
+tool_refuses count 'did you mean vfs_write\?' --lcov file --filter vfs_wirte
+tool_refuses count 'is no function' --filter '!vfs_read'
+tool_refuses count 'No such file' --lcov nowhere/file
+tool_refuses count 'is for --lcov' --debug-info /tmp
+tool_refuses count 'is no folder' --lcov file --debug-info /etc/passwd
 exits 2 poketrace count
 has said 'needs -- COMMAND or --all'
 exits 2 /usr/bin/setpriv --reuid=65534 poketrace count -- true
