@@ -67,6 +67,8 @@ cycles() {
 	# The pauses give the slower workers many rounds.
 	for cycle in $(seq 100 100 10000); do
 		race churn 100
+		# Taken now, since hotplug's messages can push it out of the log before the end.
+		dmesg | grep 'pt_race: .* cycles' | tail -n 1 >>totals
 		[ $((cycle % 500)) != 0 ] || echo "$cycle cycles at $(cut -d. -f1 /proc/uptime) s"
 		usleep 200000
 	done
@@ -89,8 +91,8 @@ FLIGHT=$T/instances/flight
 mkdir "$FLIGHT"
 echo 'pt_target_*' read_zero 'vfs_*' '*cpuhp*' schedule >"$FLIGHT/set_ftrace_filter"
 replayed cycles
-dmesg | awk '/pt_race: .* cycles/ { cycles += $(NF - 5); calls += $(NF - 3) }
-	END { print cycles " cycles, " calls " calls, none missed" }'
+awk '{ cycles += $(NF - 5); calls += $(NF - 3) }
+	END { print cycles " cycles, " calls " calls, none missed" }' totals
 
 reset_tracing
 await state_is pending_frees 0
