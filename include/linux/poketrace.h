@@ -185,6 +185,8 @@ void poketrace_bpf_image_comes(const struct bpf_ksym *ksym);
 void poketrace_bpf_image_goes(const struct bpf_ksym *ksym);
 void poketrace_bpf_program_comes(const struct bpf_prog *prog);
 void poketrace_bpf_program_goes(const struct bpf_prog *prog);
+/* perf asks this, under the same condition, of a text poke outside what Linux counts as text. */
+bool poketrace_bpf_is_in_program(const void *addr);
 
 /* kernel/bpf/trampoline.c calls this, only with HAVE_SINGLE_FTRACE_DIRECT_OPS. */
 bool poketrace_bpf_keep_stuck_image(struct bpf_tramp_image *image,

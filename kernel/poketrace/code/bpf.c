@@ -84,7 +84,16 @@ void poketrace_bpf_program_comes(const struct bpf_prog *prog)
 	visit_functions(prog, add_function);
 }
 
-/* This is a grace period later than stock's KSYMBOL, which a running program can outlast. */
+/* BPF can still patch a dying program's tail calls after it has taken it out of kallsyms. */
+bool poketrace_bpf_is_in_program(const void *addr)
+{
+	return poketrace_foreign_holds(POKETRACE_CODE_BPF_PROGRAM, addr);
+}
+
+/*
+ * This is a grace period later than stock's KSYMBOL, which a running program can outlast. The
+ * program has left its maps, so no update of theirs patches it any more.
+ */
 void poketrace_bpf_program_goes(const struct bpf_prog *prog)
 {
 	visit_functions(prog, remove_function);

@@ -3,35 +3,67 @@
  * Keeps the journal's entries for code that others make: BPF, the module loader and x86's
  * mitigations. They know their code only by its address, so that finds the entry.
  */
-#include <linux/hashtable.h>
 #include <linux/poketrace.h>
+#include <linux/rbtree.h>
 #include <linux/slab.h>
 
 #include "foreign.h"
 
 struct foreign {
-	struct hlist_node node;
+	struct rb_node node;
 	struct poketrace_journal_entry journal;
 };
 
 /*
  * The lock covers only the table. An entry can be used after the lock is dropped, because no owner
- * changes its code while it frees that code.
+ * changes its code while it frees that code. It is raw because powerpc patches code, and so looks
+ * here, with interrupts off too.
  */
-static DEFINE_SPINLOCK(table_lock);
-static DEFINE_HASHTABLE(table, 10);
+static DEFINE_RAW_SPINLOCK(table_lock);
+static struct rb_root table;
+
+static struct poketrace_journal_entry *entry_of(const struct rb_node *node)
+{
+	return &rb_entry(node, struct foreign, node)->journal;
+}
+
+static bool starts_before(struct rb_node *a, const struct rb_node *b)
+{
+	return entry_of(a)->start < entry_of(b)->start;
+}
+
+static int compare_with_start(const void *addr, const struct rb_node *node)
+{
+	unsigned long start = entry_of(node)->start;
+
+	return (unsigned long)addr < start ? -1 : (unsigned long)addr > start;
+}
+
+static int compare_with_range(const void *addr, const struct rb_node *node)
+{
+	const struct poketrace_journal_entry *entry = entry_of(node);
+
+	if ((unsigned long)addr - entry->start < entry->size)
+		return 0;
+	return compare_with_start(addr, node);
+}
 
 struct poketrace_journal_entry *poketrace_foreign_at(unsigned long start)
 {
-	struct foreign *foreign;
+	struct rb_node *node;
 
-	spin_lock(&table_lock);
-	hash_for_each_possible(table, foreign, node, start) {
-		if (foreign->journal.start == start)
-			break;
-	}
-	spin_unlock(&table_lock);
-	return foreign ? &foreign->journal : NULL;
+	guard(raw_spinlock_irqsave)(&table_lock);
+	node = rb_find((const void *)start, &table, compare_with_start);
+	return node ? entry_of(node) : NULL;
+}
+
+bool poketrace_foreign_holds(enum poketrace_code code, const void *addr)
+{
+	struct rb_node *node;
+
+	guard(raw_spinlock_irqsave)(&table_lock);
+	node = rb_find(addr, &table, compare_with_range);
+	return node && entry_of(node)->code == code;
 }
 
 struct poketrace_journal_entry *poketrace_foreign_add(enum poketrace_code code, unsigned long start,
@@ -44,8 +76,8 @@ struct poketrace_journal_entry *poketrace_foreign_add(enum poketrace_code code, 
 	struct foreign *foreign = kzalloc_obj(*foreign, GFP_KERNEL | __GFP_NOFAIL);
 
 	foreign->journal = (struct poketrace_journal_entry) { start, name, size, code };
-	scoped_guard(spinlock, &table_lock)
-		hash_add(table, &foreign->node, start);
+	scoped_guard(raw_spinlock_irqsave, &table_lock)
+		rb_add(&foreign->node, &table, starts_before);
 	poketrace_journal_birth(&foreign->journal);
 	return &foreign->journal;
 }
@@ -59,8 +91,8 @@ void poketrace_foreign_remove(unsigned long start)
 	if (!entry)
 		return;
 	poketrace_journal_death(entry);
-	scoped_guard(spinlock, &table_lock)
-		hash_del(&foreign->node);
+	scoped_guard(raw_spinlock_irqsave, &table_lock)
+		rb_erase(&foreign->node, &table);
 	kfree(foreign);
 }
 

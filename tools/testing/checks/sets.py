@@ -11,6 +11,7 @@ SHORT = (
     "count/exact count/modules count/profiler clients/perf_kprobes "
     "perf/announcements records/bpf_images records/other_patchers status/bpf status/probes "
     "trust/bpf_detach trust/fprobe_exit engine/sysctl engine/interrupted_stacks "
+    "records/tail_calls "
     # A sample of each area.
     "bounds/burst clients/livepatch engine/all_functions engine/modules engine/one_ops "
     "engine/registers filters/commands filters/waiting manual/walkthrough perf/real_perf "

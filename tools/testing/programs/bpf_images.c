@@ -5,6 +5,7 @@
  * bpf_images dispatcher: runs two XDP programs through the dispatcher, on made-up packets.
  * bpf_images struct_ops: registers a TCP congestion control, and removes it again.
  * bpf_images huge_filter: gives a socket a classic filter with tens of KiB of code.
+ * bpf_images tail_calls: closes ten programs with a tail call, and then deletes its target.
  * bpf_images serve: sets those up, with a subprogram, a tail call and a classic filter. For each
  *	line of input it runs them all, and prints a line.
  */
@@ -153,9 +154,31 @@ static void attach_huge_filter(void)
 		err(1, "SO_ATTACH_FILTER");
 }
 
+static int create_table(void)
+{
+	return must(bpf_map_create(BPF_MAP_TYPE_PROG_ARRAY, "table", 4, 4, 1, NULL));
+}
+
+/*
+ * To delete the target takes a grace period for each caller. So the last deletion is still patching
+ * the callers when the kernel starts to free them.
+ */
+static void free_while_patched(void)
+{
+	enum { CALLERS = 10 };
+	int table = create_table(), callee = load_with_subprogram(), key = 0, callers[CALLERS];
+
+	for (int i = 0; i < CALLERS; i++)
+		callers[i] = load_tail_caller(table);
+	must(bpf_map_update_elem(table, &key, &callee, 0));
+	for (int i = CALLERS - 1; i >= 0; i--)
+		close(callers[i]);
+	must(bpf_map_delete_elem(table, &key));
+}
+
 static void serve(void)
 {
-	int table = must(bpf_map_create(BPF_MAP_TYPE_PROG_ARRAY, "table", 4, 4, 1, NULL)), key = 0;
+	int table = create_table(), key = 0;
 	struct sockaddr_in address = { AF_INET, .sin_addr = { htonl(INADDR_LOOPBACK) } };
 	int callee = load_with_subprogram(), caller;
 	int server = listen_with_filter(&address), map = register_congestion_control();
@@ -192,10 +215,12 @@ int main(int argc, char **argv)
 		must(bpf_map_delete_elem(register_congestion_control(), &(int) { 0 }));
 	} else if (argc == 2 && !strcmp(argv[1], "huge_filter")) {
 		attach_huge_filter();
+	} else if (argc == 2 && !strcmp(argv[1], "tail_calls")) {
+		free_while_patched();
 	} else if (argc == 2 && !strcmp(argv[1], "serve")) {
 		serve();
 	} else {
-		errx(2, "usage: bpf_images dispatcher | struct_ops | huge_filter | serve");
+		errx(2, "usage: bpf_images dispatcher | struct_ops | huge_filter | tail_calls | serve");
 	}
 	return 0;
 }
