@@ -53,12 +53,11 @@ class Machine:
         kernel, arch = self.payload.kernel, self.arch
         use_kvm = arch == "x86" and USES_KVM and self.clock == TURNS_CLOCK
         # Without ACPI, x86 finds one CPU in each socket.
-        sockets = f",sockets={self.cpus}" * (arch == "x86" and
-                                             self.payload.config.get("ACPI") != "y")
+        layout = ",cores=1" * (arch == "x86" and self.payload.config.get("ACPI") != "y")
         # A powernv machine gets its PCI bridges and its serial port only as defaults.
         machine = (f"qemu-system-ppc64 -M {self.board} -monitor none" if self.board else
                    f"{ARCHES[arch].qemu} -nodefaults")
-        words = (f"{machine} -m {self.memory} -smp {self.cpus}{sockets} -nic none -display none "
+        words = (f"{machine} -m {self.memory} -smp {self.cpus}{layout} -nic none -display none "
                  f"-no-reboot -serial stdio {'-enable-kvm' if use_kvm else self.clock} "
                  f"{self.qemu}").split()
         words[0] = self.emulator or words[0]
