@@ -23,12 +23,16 @@ static void expect_heard(const char *when, struct ring *ring, long symbols, long
 			 bool ending)
 {
 	struct records records = {};
+	/* Some kernels have other code from boot on, such as the classic filter of PTP. */
+	struct record other = {};
 
 	drain_ring(ring, &records);
 	for (const struct record *at = records.at; at < records.at + records.nr; at++) {
-		if (at->is_symbol)
+		if (at->is_symbol && at->owner == OTHER_CODE)
+			other = *at;
+		else if (at->is_symbol)
 			symbols -= at->owner == TRAMPOLINE && at->unregisters == ending;
-		else
+		else if (at->addr - other.addr >= other.len)
 			pokes -= !(ending ? at->new_len : at->old_len);
 	}
 	if (symbols || pokes)

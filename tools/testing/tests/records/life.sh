@@ -27,5 +27,6 @@ END
 alike='s/write_null|read_zero/SITE/'
 is "the history" "$(sed -E "$alike" got)" "$(sed -E "$alike" expected)"
 is "the sites" "$(sort got)" "$(sort expected)"
+address=$(sed -nE 's/.*ftrace_trampoline#1 +comes at 0x([0-9a-f]+).*/\1/p' changes)
 is "records of the trampoline in perf's own listing" "$(perf script -i recording/data \
-	--show-text-poke-events 2>/dev/null | count - 'TEXT_POKE.* (old|new) len 0')" 2
+	--show-text-poke-events 2>/dev/null | count - "TEXT_POKE $address .*(old|new) len 0")" 2
