@@ -52,18 +52,21 @@ struct poketrace_journal_entry *poketrace_foreign_at(unsigned long start)
 {
 	struct rb_node *node;
 
-	guard(raw_spinlock_irqsave)(&table_lock);
-	node = rb_find((const void *)start, &table, compare_with_start);
+	scoped_guard(raw_spinlock_irqsave, &table_lock)
+		node = rb_find((const void *)start, &table, compare_with_start);
 	return node ? entry_of(node) : NULL;
 }
 
 bool poketrace_foreign_holds(enum poketrace_code code, const void *addr)
 {
-	struct rb_node *node;
+	bool holds;
 
-	guard(raw_spinlock_irqsave)(&table_lock);
-	node = rb_find(addr, &table, compare_with_range);
-	return node && entry_of(node)->code == code;
+	scoped_guard(raw_spinlock_irqsave, &table_lock) {
+		const struct rb_node *node = rb_find(addr, &table, compare_with_range);
+
+		holds = node && entry_of(node)->code == code;
+	}
+	return holds;
 }
 
 struct poketrace_journal_entry *poketrace_foreign_add(enum poketrace_code code, unsigned long start,
