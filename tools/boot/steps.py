@@ -2,6 +2,7 @@
 """Running the host's programs."""
 
 import os
+import re
 import signal
 import subprocess
 import time
@@ -84,8 +85,13 @@ def step(title: str, command: Command, cwd: Path = PROJECT) -> None:
                 lines = log.read_bytes().count(b"\n")
                 say(f"  {time.monotonic() - started:.0f} s, {lines} steps (log: {log})")
     if process.returncode:
-        raise Failure(f"{title} failed; the end of {log}:\n"
-                      f"{tail(log.read_text(errors='replace'))}")
+        text = log.read_text(errors="replace")
+        end = tail(text)
+        # A parallel build goes on for many lines after a compiler's error.
+        earlier = [line for line in re.findall(r"^.*\berror: .*\n", text, re.M)
+                   if line.rstrip() not in end]
+        raise Failure(f"{title} failed; the end of {log}:\n{end}" +
+                      f"\nand before that:\n{''.join(earlier[:10]).rstrip()}" * bool(earlier))
 
 
 def mirror(source: Path, target: Path, *options: str) -> str:

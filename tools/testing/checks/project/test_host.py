@@ -20,7 +20,7 @@ from boot.cache import scratch
 from boot.debian import host_mirror
 from boot.source import Source
 from boot.steps import ENVIRONMENT, capture, output, step
-from release.project import PROJECT
+from release.project import PROJECT, Failure
 from release.versions import NEWEST, OLDEST
 
 from ...harness.selection import named, on_x86, slow
@@ -128,6 +128,12 @@ def test_failed_build():
                                 r"\n0 passed, 1 failed, 0 skipped\n", log, re.S), log
     ok, log = capture(["make", "test", "T=nothing has this name"], project)
     assert not ok and "no test matches" in log, log
+
+
+def test_early_error():
+    """A failed step shows a compiler's error, however much the build printed after it."""
+    with pytest.raises(Failure, match=r"\n100\n.*\na.c:1:2: error: mine$"):
+        step("failing", ["sh", "-c", "echo 'a.c:1:2: error: mine'; seq 100; false"])
 
 
 @on_x86
