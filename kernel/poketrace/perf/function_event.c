@@ -135,13 +135,24 @@ static __always_inline bool may_be_nested(void)
 	       get_unaligned((u32 *)current->perf_recursion);
 }
 
-/* perf disables a PMU on a CPU while it schedules its events there. */
+/* perf disables a PMU on a CPU while it schedules its events there, and they do not count then. */
+static __always_inline bool is_held_back(const struct pmu *pmu)
+{
+#ifdef POKETRACE_DISABLED_PMU_COUNTS
+	return false;
+#else
+	struct perf_cpu_pmu_context *__percpu *context =
+		(__force void __percpu *)pmu->cpu_pmu_context;
+
+	/* The cast is for sparse, and must not hide a kernel that has no pointer here. */
+	static_assert(sizeof(*pmu->cpu_pmu_context) == sizeof(void *));
+	return raw_cpu_read(*context)->pmu_disable_count;
+#endif
+}
+
 static __always_inline bool is_running(const struct perf_event *event)
 {
-	struct perf_cpu_pmu_context *__percpu *context =
-		(__force void __percpu *)event->pmu->cpu_pmu_context;
-
-	return !(event->hw.state & PERF_HES_STOPPED) && !raw_cpu_read(*context)->pmu_disable_count;
+	return !(event->hw.state & PERF_HES_STOPPED) && !is_held_back(event->pmu);
 }
 
 /*
