@@ -36,6 +36,8 @@ with-%: $(filter-out $(OUTERMOST),$(OBJECTS)) %.o
 %.pb-c.c %.pb-c.h: %.proto
 	$(PROTOC_C) --c_out=. $<
 
+# While the generated files are missing, make 4.4 would prefer its built-in rule to the one below.
+.SUFFIXES:
 %.o: %.c $(wildcard */*.h */*/*.h) $(GENERATED) Makefile
 	$(CC) $(OWN_FLAGS) -iquote . -Iring $(LIBRARY_FLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
