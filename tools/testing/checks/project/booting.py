@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from boot.cache import scratch
 from boot.console import Console
@@ -70,7 +70,7 @@ def started(*words: str | Path, **streams: Any) -> Iterator["subprocess.Popen[by
     with subprocess.Popen([*TIED, *words], env=ENVIRONMENT, bufsize=0, start_new_session=True,
                           **streams) as process:
         try:
-            yield process
+            yield cast("subprocess.Popen[bytes]", process)
         finally:
             process.kill()
 
