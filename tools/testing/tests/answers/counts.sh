@@ -19,8 +19,12 @@ kill $bystander
 wait $bystander || true
 
 # The recorder is stopped for two seconds, in which the command would fill its rings many times.
+# KASAN walks the stack at each allocation, so one exec or exit there would fill a ring by itself,
+# and a task cannot be held back within a system call.
+set --
+! configured KASAN || set -- --filter read_zero --filter vfs_read --filter rw_verify_area
 # shellcheck disable=SC2016
-poketrace record --memory 2M -- sh -c 'kill -STOP $PPID; : >stopped; exec reads 50000' 2>said &
+poketrace record --memory 2M "$@" -- sh -c 'kill -STOP $PPID; : >stopped; exec reads 50000' 2>said &
 await test -e stopped
 sleep 2
 kill -CONT $!
