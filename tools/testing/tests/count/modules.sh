@@ -14,11 +14,13 @@ counts() {
 	exits 0 poketrace count -- sh -c "$lives"
 	lived "of every function"
 	exits 0 poketrace count --filter :mod:pt-late -- sh -c "$lives"
-	# KASAN gives the module a constructor, which has a site on powerpc.
+	# KASAN gives the module a constructor, which has a site only with patchable entries.
 	is "functions of that module alone" "$(awk '/^ / && !/ _sub_I_/ { print $1, $2 }' said | xargs)" \
 		"10 pt_late_work 3 pt_late_init 3 pt_twin"
 	totals='16 calls of 3 of 3'
-	[ "$ARCH" = x86_64 ] || ! configured KASAN || totals='19 calls of 4 of 5'
+	if configured KASAN && configured ARCH_USING_PATCHABLE_FUNCTION_ENTRY; then
+		totals='19 calls of 4 of 5'
+	fi
 	has said "^# $totals functions\$"
 	lived "of a module that is yet to come"
 	load pt_late
