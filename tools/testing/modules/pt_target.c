@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Functions that nothing calls but the tests. */
 #include <linux/delay.h>
+#include <linux/trace_clock.h>
 
 #include "pt_target.h"
 
@@ -69,6 +70,10 @@ static noinline __noclone long pt_target_waiter(long value)
 static long gain;
 module_param(gain, long, 0444);
 
+/* How long the last command's calls took, by the clock that tracers use. */
+static unsigned long took_us;
+module_param(took_us, ulong, 0444);
+
 static noinline int pt_target_call(const char *text, const struct kernel_param *param)
 {
 	static const struct {
@@ -81,14 +86,17 @@ static noinline int pt_target_call(const char *text, const struct kernel_param *
 	};
 	unsigned int times;
 	char name[8];
+	u64 start;
 
 	if (sscanf(text, "%7s %u", name, &times) != 2)
 		return -EINVAL;
 	for (int i = 0; i < ARRAY_SIZE(targets); i++) {
 		if (strcmp(name, targets[i].name))
 			continue;
+		start = trace_clock_local();
 		while (times--)
 			gain = targets[i].function(times) - times;
+		took_us = DIV_ROUND_UP(trace_clock_local() - start, NSEC_PER_USEC);
 		return 0;
 	}
 	return -ENOENT;

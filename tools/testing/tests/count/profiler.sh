@@ -39,7 +39,10 @@ for tracer in nop function_graph function_graph_flight; do
 	echo $tracer >"$T/current_tracer"
 	calls waiter 2
 	profiler 0
-	is "beside $tracer" "$(profiled pt_target_slow) $(($(figure pt_target_waiter 3) / 1900))" "2 2"
+	is "calls beside $tracer" "$(profiled pt_target_slow)" 2
+	at_least "their time beside $tracer" "$(figure pt_target_waiter 3)" 3800
+	at_least "the time around them" "$(cat /sys/module/pt_target/parameters/took_us)" \
+		"$(figure pt_target_waiter 3)"
 	[ $tracer = nop ] || is "returns in its trace" "$(count "$T/trace" ' us +\| +(}|pt_target_slow)')" 4
 done
 echo nop >"$T/current_tracer"
