@@ -9,8 +9,8 @@ poketrace calls --task sh --last 1 >end
 has end ' write_null\(\) \{$'
 
 # Another recorder and the graph tracer hook the same returns.
-# On powerpc with KASAN, a tick under Linux's graph tracer lasts until the next one is due.
-[ "$ARCH" = x86_64 ] || ! configured KASAN || echo '*mount*' read_zero >"$T/set_ftrace_filter"
+# With KASAN, Linux's graph tracer on every function leaves the guest almost no time to run.
+! configured KASAN || echo '*mount*' read_zero >"$T/set_ftrace_filter"
 echo function_graph >"$T/current_tracer"
 mkdir "$T/instances/other"
 echo function_graph_flight >"$T/instances/other/current_tracer"
